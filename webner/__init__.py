@@ -1,0 +1,1 @@
+"""Named-entity recognition from ten example names per type."""

@@ -1,0 +1,1 @@
+"""Load a knowledge base into arrays; detect, classify and post-process."""
