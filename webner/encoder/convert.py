@@ -55,7 +55,7 @@ def convert(checkpoint: Path, folder: Path) -> None:
     # Every prompt is one segment, so BERT's first segment vector folds into the positions.
     segment = weights.get("embeddings.token_type_embeddings.weight", np.zeros(1, np.float32))[0]
     spec.scale_embeddings = False
-    spec.embeddings[0].weight = vectors
+    spec.embeddings[0].weight = vectors.copy()  # quantised in place
     spec.position_encodings.encodings = weights["embeddings.position_embeddings.weight"] + segment
     norm(spec.layernorm_embedding, "embeddings.LayerNorm")
     for number, layer in enumerate(spec.layer):

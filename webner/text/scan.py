@@ -203,12 +203,13 @@ def _scan(points: np.ndarray, bounds: np.ndarray, alphabet: np.ndarray) -> tuple
                 if token.shape == NUMBER and token.size == 4 and 49 <= letter <= 50 and letters[token.at + 1] >= 48:
                     token.shape = YEAR
             flags = (LINE if breaks or spaces > 2 else 0 if spaces else GLUED) | (BLOCK if breaks > 1 else 0)
-            if breaks or (stopped and (token.shape >= TITLE or token.shape == IDEOGRAPH)):
+            quotes = letter == 34 and spaces > 0 and kind == _CAPITAL
+            if breaks or (stopped and (token.shape >= TITLE or token.shape == IDEOGRAPH or quotes)):
                 flags |= SENTENCE
             opening = opening or (flags & (SENTENCE | LINE)) != 0
             if token.shape == SYMBOL:
                 token.flags = flags
-                stopped = _ends_sentence(tokens, letters, count) or (stopped and letter in (34, 39, 41))
+                stopped = _ends_sentence(tokens, letters, count) or (stopped and not quotes and letter in (34, 39, 41))
                 opening = opening or letter == 58 or (letter == 34 and not breaks and letters[token.at - 2] == 44 and spaces > 0)
             else:
                 token.flags = flags | (OPENING if opening else 0)

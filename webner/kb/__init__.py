@@ -1,0 +1,1 @@
+"""The knowledge base: its schema, its migrations and every SQL statement."""
