@@ -1,0 +1,57 @@
+"""Options and output that several commands have in common."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, is_dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+
+kb_argument = click.argument("kb", type=click.Path(path_type=Path))
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
+jobs_option = click.option("--jobs", type=int, default=1, metavar="N", help="Work in N processes.")
+scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Work on the Dask cluster at this address.")
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]+")
+
+
+def print_rows(rows: Iterable[Any], as_json: bool = False, *, columns: Sequence[str] | None = None) -> None:
+    """Print mappings, named tuples or dataclasses as one JSON array, or as a table of `columns` (by default, all)."""
+    records = [_record(row) for row in rows]
+    if as_json:
+        print_json(records)
+    elif records:
+        from tabulate import tabulate
+
+        columns = columns or list(records[0])
+        values = [[record.get(column) for column in columns] for record in records]
+        sides = [
+            "right" if any(isinstance(cell, int | float) for cell in cells) else "left"
+            for cells in zip(*values, strict=True)
+        ]
+        cells = [[_cell(value) for value in row] for row in values]
+        click.echo(tabulate(cells, [_cell(column) for column in columns], disable_numparse=True, colalign=sides))
+    else:
+        click.echo("Nothing found.", err=True)
+
+
+def print_json(value: Any) -> None:
+    click.echo(json.dumps(value, ensure_ascii=False, indent=2, default=_plain).encode(errors="backslashreplace"))
+
+
+def _record(row: Any) -> Mapping[str, Any]:
+    if is_dataclass(row) and not isinstance(row, type):
+        return asdict(row)
+    return row._asdict() if isinstance(row, tuple) else row  # type: ignore[attr-defined]
+
+
+def _plain(value: Any) -> Any:
+    return _record(value) if is_dataclass(value) else str(value)
+
+
+def _cell(value: Any) -> str:
+    """One line of text that cannot steer a terminal."""
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    return "" if value is None else _CONTROLS.sub(" ", str(value))

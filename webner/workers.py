@@ -1,0 +1,117 @@
+"""Run work in this process, in several, or on a Dask cluster, through one `concurrent.futures` interface."""
+
+import os
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from webner.errors import InputError, WebnerError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+MAX_JOBS = 256
+_TASKS_PER_WORKER = 3  # in flight, so that none waits while the caller takes a result
+_CONNECT_SECONDS = 10
+
+
+class Pool(Executor):
+    """An executor that knows how many tasks it can run at once. Without `submit`, it runs each as it is given."""
+
+    def __init__(self, submit: Callable[..., Future] | None = None, width: Callable[[], int] = lambda: 1) -> None:
+        self._submit, self.width = submit, width
+
+    @property
+    def inline(self) -> bool:
+        return self._submit is None
+
+    def submit(self, function: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Future[Result]:
+        if self._submit:
+            return self._submit(function, *args, **kwargs)
+        future: Future[Result] = Future()
+        try:
+            future.set_result(function(*args, **kwargs))
+        except Exception as error:
+            future.set_exception(error)
+        return future
+
+
+@contextmanager
+def executor(jobs: int = 1, scheduler: str | None = None) -> Iterator[Pool]:
+    """Workers for the length of a `with` block: a Dask scheduler's if one is named, else `jobs` processes."""
+    if not 1 <= jobs <= MAX_JOBS:
+        raise InputError(f"Cannot run {jobs} jobs. Choose a number from 1 to {MAX_JOBS}.")
+    if scheduler or jobs > 1:
+        with _cluster(scheduler) if scheduler else _processes(jobs) as pool:
+            yield pool
+    else:
+        yield Pool()
+
+
+def ordered_map(pool: Executor, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Yield each item's result in order, reading only a few items per worker ahead."""
+    if isinstance(pool, Pool) and pool.inline:
+        yield from map(function, items)
+        return
+    width = pool.width if isinstance(pool, Pool) else lambda: os.cpu_count() or 1
+    pending: deque[Future[Result]] = deque()
+    for item in items:
+        pending.append(pool.submit(function, item))
+        while pending and (len(pending) >= _TASKS_PER_WORKER * width() or pending[0].done()):
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
+
+
+@contextmanager
+def _processes(jobs: int) -> Iterator[Pool]:
+    import loky  # unlike multiprocessing, it does not run the user's script again in each worker
+
+    pool = loky.ProcessPoolExecutor(jobs, initializer=_follow, initargs=(os.getpid(),))
+    try:
+        yield Pool(pool.submit, lambda: jobs)
+    except BrokenExecutor as error:
+        raise WebnerError("A worker process died, perhaps for lack of memory. Run again with fewer --jobs.") from error
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def _follow(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and end with it even if it is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":
+        threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[Pool]:
+    try:
+        import distributed
+    except ImportError as error:
+        raise InputError("--scheduler needs Dask. Install webner's dask extra: pip install '.[dask]'") from error
+    try:
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address}. Start one with `dask scheduler` and give its tcp://HOST:PORT."
+        ) from error
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=3 * _CONNECT_SECONDS)
+        except TimeoutError as error:
+            raise InputError(f"The scheduler has no workers. Start some: dask worker {address}") from error
+        threads = sum(client.nthreads().values())
+        try:
+            yield Pool(client.get_executor(pure=False).submit, lambda: max(threads, 1))
+        except distributed.KilledWorker as error:
+            raise WebnerError("One task killed several Dask workers. Give them more memory and run again.") from error
