@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
 from typing import TYPE_CHECKING, NoReturn, TypeVar
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def progress(
     iterable: Iterable[Item], description: str, total: int | None = None, unit: str = "items"
 ) -> Iterator[Item]:
     """Yield the items, counting them on a `meter`."""
-    if total is None and hasattr(iterable, "__len__"):
+    if total is None and isinstance(iterable, Sized):
         total = len(iterable)
     with meter(description, total, unit) as bar:
         for item in iterable:
