@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, is_dataclass
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,19 @@ scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Work on 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]+")
 
 
-def print_rows(rows: Iterable[Any], as_json: bool = False, *, columns: Sequence[str] | None = None) -> None:
+def load_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options of `webner.load`. A command takes them as `**options` and passes them on unread."""
+    for option in (
+        click.option("--min-score", type=float, default=0.0, metavar="X", help="Drop entities scoring below X (0-1)."),
+        click.option("--accurate", is_flag=True, help="Ask the encoder too: more accurate, and far slower."),
+    ):
+        command = option(command)
+    return command
+
+
+def print_rows(
+    rows: Iterable[Any], as_json: bool = False, *, columns: Sequence[str] | None = None, digits: int = 3
+) -> None:
     """Print mappings, named tuples or dataclasses as one JSON array, or as a table of `columns` (by default, all)."""
     records = [_record(row) for row in rows]
     if as_json:
@@ -30,8 +42,10 @@ def print_rows(rows: Iterable[Any], as_json: bool = False, *, columns: Sequence[
             "right" if any(isinstance(cell, int | float) for cell in cells) else "left"
             for cells in zip(*values, strict=True)
         ]
-        cells = [[_cell(value) for value in row] for row in values]
-        click.echo(tabulate(cells, [_cell(column) for column in columns], disable_numparse=True, colalign=sides))
+        cells = [[_cell(value, digits) for value in row] for row in values]
+        click.echo(
+            tabulate(cells, [_cell(column, digits) for column in columns], disable_numparse=True, colalign=sides)
+        )
     else:
         click.echo("Nothing found.", err=True)
 
@@ -50,8 +64,8 @@ def _plain(value: Any) -> Any:
     return _record(value) if is_dataclass(value) else str(value)
 
 
-def _cell(value: Any) -> str:
+def _cell(value: Any, digits: int) -> str:
     """One line of text that cannot steer a terminal."""
     if isinstance(value, float):
-        return f"{value:.3f}"
+        return f"{value:.{digits}f}"
     return "" if value is None else _CONTROLS.sub(" ", str(value))
