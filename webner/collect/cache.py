@@ -1,5 +1,6 @@
 """The cache folder, which holds searches, pages and corpus indexes apart from any knowledge base."""
 
+import hashlib
 import os
 from pathlib import Path
 
@@ -18,3 +19,8 @@ def cache_folder(path: str | os.PathLike[str] | None = None) -> Path:
             f"Cannot use {folder} as the cache ({error.strerror}). Choose another with --cache."
         ) from error
     return folder
+
+
+def digest(text: str) -> int:
+    """A hash that is the same in every run and fits an SQLite integer."""
+    return int.from_bytes(hashlib.sha256(text.encode(errors="replace")).digest()[:8], signed=True)

@@ -92,7 +92,7 @@ def read_file(
 
     With `piece`, a text file of any size comes as runs of whole lines of about that many characters.
     """
-    kind = kind or _kind(file) or "text"
+    kind = kind or kind_of(file) or "text"
     try:
         with _open(file) as stream:
             head = stream.peek(512)[:512]
@@ -127,7 +127,8 @@ def extract(document: Document) -> Document:
     return Document(main_text(document.html), document.file)
 
 
-def _kind(file: str) -> str | None:
+def kind_of(file: str) -> str | None:
+    """What a file's suffix says it holds."""
     path = Path(file.lower())
     return _KINDS.get(path.with_suffix("").suffix if path.suffix in _OPENERS else path.suffix)
 
@@ -150,7 +151,7 @@ def _walk(folder: Path, report: OnProblem, kind: str | None, visited: set[Path])
         return
     for name in names:
         path = folder / name
-        if path.is_file() and (kind or _kind(name)):
+        if path.is_file() and (kind or kind_of(name)):
             yield str(path)
         elif path.is_dir():
             yield from _walk(path, report, kind, visited)
