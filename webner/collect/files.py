@@ -40,6 +40,8 @@ class Document:
     line: int = 1  # where it starts
     record: dict[str, Any] | None = None  # the whole JSON record, text field included
     html: bytes | None = None  # a page whose `text` has not been extracted yet
+    raw: str | None = None  # the record as it was written, if it had a line to itself
+    offset: int = 0  # where a piece of a text file starts, in characters
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,7 +162,7 @@ def _walk(folder: Path, report: OnProblem, kind: str | None, visited: set[Path])
 
 
 def _pieces(stream: TextIO, file: str, report: OnProblem, piece: int | None) -> Iterator[Document]:
-    line = 1
+    line, offset = 1, 0
     while text := stream.read(piece) + stream.readline(100 * piece) if piece else stream.read(MAX_CHARACTERS + 1):
         if len(text) > MAX_CHARACTERS:
             report(Problem(file, None, f"a text may hold at most {MAX_CHARACTERS:,} characters; split the file"))
@@ -173,8 +175,8 @@ def _pieces(stream: TextIO, file: str, report: OnProblem, piece: int | None) -> 
         except UnicodeEncodeError as error:
             report(Problem(file, line + text.count("\n", 0, error.start), "not UTF-8; save the file as UTF-8"))
         else:
-            yield Document(text, file, line)
-        line += text.count("\n")
+            yield Document(text, file, line, offset=offset)
+        line, offset = line + text.count("\n"), offset + len(text)
 
 
 def _records(stream: TextIO, file: str, report: OnProblem, field: str) -> Iterator[Document]:
@@ -202,7 +204,7 @@ def _records(stream: TextIO, file: str, report: OnProblem, field: str) -> Iterat
             if type(record) is not dict:
                 report(Problem(file, number, f'not a JSON object such as {{"{field}": "..."}}'))
             elif type(text := record[field] if field in record else _in_any_case(record, field)) is str:
-                yield Document(text, file, number, record)
+                yield Document(text, file, number, record, None, line if record is value else None)
             elif field in record:
                 report(Problem(file, number, f'the "{field}" field is not a string'))
             else:
