@@ -86,7 +86,7 @@ def _refuse(problem: files.Problem) -> None:
 def _records(file: str) -> Iterator[Labelled]:
     for document in files.read_file(file, _refuse, kind="jsonl"):
         record, where = _lowered(document.record or {}), f"{file}, line {document.line}"
-        listed = next((record[field] for field in _SPAN_FIELDS if record.get(field)), [])
+        listed: Any = next((record[field] for field in _SPAN_FIELDS if record.get(field)), [])
         if not isinstance(listed, list):
             raise InputError(f'{where}: the spans are not a list. Write "entities": [{{"start", "end", "type"}}].')
         yield Labelled(document.text, sorted({_span(span, document.text, where) for span in listed}), document.line)

@@ -4,10 +4,13 @@ import os
 import signal
 import threading
 import time
+import uuid
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 from webner.errors import InputError, WebnerError
@@ -22,8 +25,22 @@ _CONNECT_SECONDS = 10
 class Pool(Executor):
     """An executor that knows how many tasks it can run at once. Without `submit`, it runs each as it is given."""
 
-    def __init__(self, submit: Callable[..., Future] | None = None, width: Callable[[], int] = lambda: 1) -> None:
-        self._submit, self.width = submit, width
+    def __init__(self, submit: Callable[..., Future] | None = None, width: int = 1, client: Any = None) -> None:
+        self._submit, self.width, self._client = submit, width, client
+
+    @contextmanager
+    def sharing(self, path: Path) -> Iterator[Callable[[], Path]]:
+        """Let tasks read a file. In a worker, the function given returns its path there; a cluster gets copies."""
+        if self._client is None:
+            yield partial(Path, path.resolve())
+            return
+        name = f"webner-{uuid.uuid4().hex}"
+        self._client.register_plugin(_copier(name, path.read_bytes()), name=name)
+        try:
+            yield partial(_copy_path, name)
+        finally:
+            with suppress(OSError):  # the scheduler may be gone
+                self._client.unregister_worker_plugin(name)
 
     @property
     def inline(self) -> bool:
@@ -57,11 +74,11 @@ def ordered_map(pool: Executor, function: Callable[[Item], Result], items: Itera
     if isinstance(pool, Pool) and pool.inline:
         yield from map(function, items)
         return
-    width = pool.width if isinstance(pool, Pool) else lambda: os.cpu_count() or 1
+    width = pool.width if isinstance(pool, Pool) else os.cpu_count() or 1
     pending: deque[Future[Result]] = deque()
     for item in items:
         pending.append(pool.submit(function, item))
-        while pending and (len(pending) >= _TASKS_PER_WORKER * width() or pending[0].done()):
+        while pending and (len(pending) >= _TASKS_PER_WORKER * width or pending[0].done()):
             yield pending.popleft().result()
     while pending:
         yield pending.popleft().result()
@@ -73,7 +90,7 @@ def _processes(jobs: int) -> Iterator[Pool]:
 
     pool = loky.ProcessPoolExecutor(jobs, initializer=_follow, initargs=(os.getpid(),))
     try:
-        yield Pool(pool.submit, lambda: jobs)
+        yield Pool(pool.submit, jobs)
     except BrokenExecutor as error:
         raise WebnerError("A worker process died, perhaps for lack of memory. Run again with fewer --jobs.") from error
     finally:
@@ -112,6 +129,26 @@ def _cluster(address: str) -> Iterator[Pool]:
             raise InputError(f"The scheduler has no workers. Start some: dask worker {address}") from error
         threads = sum(client.nthreads().values())
         try:
-            yield Pool(client.get_executor(pure=False).submit, lambda: max(threads, 1))
+            yield Pool(client.get_executor(pure=False).submit, max(threads, 1), client)
         except distributed.KilledWorker as error:
             raise WebnerError("One task killed several Dask workers. Give them more memory and run again.") from error
+
+
+def _copier(name: str, data: bytes) -> Any:
+    """A plugin that keeps a file on each Dask worker, including those that join or restart later."""
+    import distributed
+
+    class Copier(distributed.WorkerPlugin):
+        def setup(self, worker: Any) -> None:
+            Path(worker.local_directory, name).write_bytes(data)
+
+        def teardown(self, worker: Any) -> None:
+            Path(worker.local_directory, name).unlink(missing_ok=True)
+
+    return Copier()
+
+
+def _copy_path(name: str) -> Path:
+    import distributed
+
+    return Path(distributed.get_worker().local_directory, name)

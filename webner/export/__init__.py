@@ -1,0 +1,1 @@
+"""Results and knowledge bases in the forms that other tools read."""

@@ -1,0 +1,101 @@
+"""Cut the documents of files, folders and addresses into batches to tag."""
+
+import json
+import select
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from webner.collect import files
+from webner.collect.files import STDIN, Document, OnProblem, Problem
+from webner.errors import WebnerError
+
+PIECE_CHARACTERS = 1_000_000  # a longer text file is tagged in runs of whole lines, so that memory stays flat
+BATCH_CHARACTERS = 1_000_000
+_DOCUMENT_CHARACTERS = 100  # what a document costs beyond its text
+
+Place = tuple[str, int, int, str | None]  # file, line, offset of the text in its file, and the record's id
+
+
+@dataclass(slots=True)
+class Batch:
+    """Documents as parallel lists of plain values, which cross between processes faster than objects do."""
+
+    texts: list[str] = field(default_factory=list)
+    places: list[Place] = field(default_factory=list)
+    records: list[str | None] = field(default_factory=list)  # JSON objects; None for a document that is not one
+    pages: dict[int, bytes] = field(default_factory=dict)  # by position, the HTML of texts still to be extracted
+    finished: list[str] = field(default_factory=list)  # files read to their end
+
+
+def is_url(source: str) -> bool:
+    return source.lower().startswith(("http://", "https://"))
+
+
+def printable(file: str) -> str:
+    """A file's name, with any bytes that are not text spelled out."""
+    return file.encode(errors="backslashreplace").decode()
+
+
+def read_source(source: str, report: OnProblem, kind: str | None, text_field: str) -> Iterator[Document]:
+    if is_url(source):
+        from webner.collect.download import fetch_page
+
+        try:
+            yield Document(fetch_page(source).text, source)
+        except WebnerError as error:
+            report(Problem(source, None, str(error)))
+        return
+    for document in files.read_file(source, report, kind=kind, text_field=text_field, piece=PIECE_CHARACTERS):
+        if len(document.text) > PIECE_CHARACTERS:
+            from webner.tag.tagger import MAX_CHARACTERS
+
+            if len(document.text) > MAX_CHARACTERS:
+                report(
+                    Problem(source, document.line, f"a text may hold at most {MAX_CHARACTERS:,} characters; split it")
+                )
+                continue
+        yield document
+
+
+def batches(sources: Iterable[tuple[str, Iterable[Document]]], *, records: bool, size: int) -> Iterator[Batch]:
+    """Yield batches of about `size` characters, at least one; a smaller one whenever standard input pauses."""
+    batch, filled = Batch(), 0
+    for source, documents in sources:
+        name, may_pause = printable(source), source == STDIN and _can_pause()
+        for document in documents:
+            record = document.record
+            if document.html is not None:
+                batch.pages[len(batch.texts)] = document.html
+                filled += len(document.html)
+            batch.texts.append(document.text)
+            batch.places.append((name, document.line, document.offset, _id(document, record) if record else None))
+            batch.records.append(_record(document, record) if records and record else None)
+            filled += len(document.raw or document.text) + _DOCUMENT_CHARACTERS
+            if filled >= size or (may_pause and not select.select([0], [], [], 0)[0]):
+                yield batch
+                batch, filled = Batch(), 0
+        batch.finished.append(name)
+    yield batch
+
+
+def _can_pause() -> bool:
+    return sys.platform != "win32" and sys.stdin is sys.__stdin__ and not Path("/dev/stdin").is_file()
+
+
+def _id(document: Document, record: dict[str, Any]) -> str | None:
+    value = record.get("id")
+    if type(value) is float and document.raw:  # orjson rounds whole numbers beyond 64 bits
+        value = json.loads(document.raw)["id"]
+    return value if value is None or type(value) is str else str(value)
+
+
+def _record(document: Document, record: dict[str, Any]) -> str:
+    """The record as it was written, so that no number is rounded; but without the entities of an earlier run."""
+    raw = document.raw
+    if raw and "entities" not in record and "\r" not in (raw := raw.strip()) and "\n" not in raw:
+        return raw
+    kept = {key: value for key, value in (json.loads(raw) if raw else record).items() if key != "entities"}
+    return json.dumps(kept, ensure_ascii=False)
