@@ -178,7 +178,7 @@ def _check(kb: Path, names: list[str], target: object, kind: str | None) -> None
     if isinstance(target, Path):
         if target.is_dir() or not target.parent.is_dir():
             raise InputError(f"Cannot write to {target}. Name a file in a folder that exists.")
-        if target.is_file() and any(map(target.samefile, [kb, *paths])):
+        if target.is_file() and any(target.samefile(path) for path in [str(kb), *paths]):
             raise InputError(f"{target} is also being read, and would be lost. Name another --output.")
 
 

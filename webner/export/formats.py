@@ -68,7 +68,8 @@ def _heading(place: Place) -> str:
 
 
 def _marked(text: str, entities: list[Entity], mark: Callable[[Entity], str], plain: Callable[[str], str]) -> str:
-    parts, at = [], 0
+    parts: list[str] = []
+    at = 0
     for entity in entities:
         parts += plain(text[at : entity.start]), mark(entity)
         at = entity.end
@@ -195,7 +196,8 @@ def _conll(tagged: Tagged) -> bytes:
     cells = [""] * (2 * len(starts))
     cells[::2] = [joined[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
     cells[1::2] = endings[tags[:-1], opens[1:].astype(np.int64)].tolist()
-    parts, edges = [], (2 * found.documents).tolist()
+    parts: list[str] = []
+    edges = (2 * found.documents).tolist()
     for place, low, high in zip(batch.places, edges, edges[1:], strict=False):
         parts += "" if tagged.alone or place[2] else "-DOCSTART-\tO\n\n", "".join(cells[low:high])
     return _encoded("".join(parts))

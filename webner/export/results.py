@@ -18,7 +18,9 @@ _APPLICATION_ID = int.from_bytes(b"WNRR")
 _SCHEMA = f"""
 BEGIN;
 CREATE TABLE job (settings TEXT NOT NULL);
-CREATE TABLE files (id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE, version TEXT NOT NULL, finished INTEGER NOT NULL);
+CREATE TABLE files (
+    id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE, version TEXT NOT NULL, finished INTEGER NOT NULL
+);
 CREATE TABLE documents (
     id INTEGER PRIMARY KEY, file_id INTEGER NOT NULL REFERENCES files, line INTEGER NOT NULL, offset INTEGER NOT NULL,
     record_id TEXT, text TEXT NOT NULL, fields TEXT
@@ -151,5 +153,5 @@ def opened(path: Path, kb: Path, options: Mapping[str, Any]) -> Iterator[Results
         raise InputError(f"Another run is writing {path}. Let it finish, or name a new --output.") from error
     except sqlite3.Error as error:
         raise InputError(
-            f"Cannot write results to {path}: {error}. Check the path and the room on the disk, then run again to carry on."
+            f"Cannot write results to {path}: {error}. Check the path and the disk, then run again to carry on."
         ) from error
