@@ -1,1 +1,20 @@
 """Named-entity recognition from ten example names per type."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from webner.api import load, train
+from webner.errors import WebnerError
+from webner.tag.entity import Entity
+
+if TYPE_CHECKING:
+    from webner.tag.tagger import Tagger
+
+__all__ = ["Entity", "Tagger", "WebnerError", "load", "train"]
+_LAZY = {"Tagger": "webner.tag.tagger"}  # name and module of what is slow to import
+
+
+def __getattr__(name: str) -> Any:
+    if name in _LAZY:
+        return getattr(import_module(_LAZY[name]), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -47,12 +47,14 @@ def _check(connection: sqlite3.Connection, path: Path) -> None:
             f"{path} has format {version}, and this webner reads formats up to {schema.VERSION}. Upgrade webner."
         )
     # A view in a table's place could run a stranger's query without end.
-    tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_schema WHERE type = 'table' AND rootpage")}
+    tables = {
+        name for (name,) in connection.execute("SELECT name FROM sqlite_schema WHERE type = 'table' AND rootpage")
+    }
     if missing := schema.TABLES - tables:
         raise damaged(path, f"it has no table {min(missing)}")
 
 
-def _in_use(path: Path) -> bool:
+def in_use(path: Path) -> bool:
     return path.exists() and (path.is_dir() or path.stat().st_size > 0)
 
 
@@ -60,7 +62,7 @@ def check_replaceable(path: Path) -> None:
     """Fail before any work if training could not put its result here, or would overwrite some other file."""
     if path.is_dir():
         raise KnowledgeBaseError(f"{path} is a folder. Name the file to write, such as {path / 'model.db'}.")
-    if _in_use(path):
+    if in_use(path):
         with opened(path):
             pass
     try:
@@ -84,7 +86,7 @@ def building(path: Path) -> Iterator[sqlite_utils.Database]:
                 schema.migrations.apply(db)
                 with db.atomic():
                     yield db
-                if not _in_use(path):
+                if not in_use(path):
                     draft.replace(path)
                     return
                 with opened(path, write=os.access(path, os.W_OK)) as old:

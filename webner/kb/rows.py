@@ -35,7 +35,7 @@ def words(db: Database) -> list[Row]:
 
 def known_names(db: Database) -> list[Row]:
     """Name, type and source of the names that the tagger looks out for."""
-    return db.execute("SELECT name, type, source FROM names WHERE source != 'learned' OR count > 1").fetchall()
+    return db.execute("SELECT name, type, source FROM names").fetchall()
 
 
 def boundary_weights(db: Database) -> list[Row]:
@@ -43,7 +43,9 @@ def boundary_weights(db: Database) -> list[Row]:
 
 
 def type_weights(db: Database) -> list[Row]:
-    return [(*row[:2], *orjson.loads(row[2])) for row in db.execute("SELECT template, value, weights FROM type_weights")]
+    return [
+        (*row[:2], *orjson.loads(row[2])) for row in db.execute("SELECT template, value, weights FROM type_weights")
+    ]
 
 
 def corrections(db: Database) -> list[Row]:
@@ -61,3 +63,12 @@ def put_arrays(db: Database, name: str, values: Mapping[str, Any]) -> None:
     data = io.BytesIO()
     np.savez(data, allow_pickle=False, **values)
     insert(db, "arrays", [(name, data.getbuffer())])
+
+
+def put_type_weights(db: Database, weights: Iterable[Row]) -> None:
+    """Add rows of template, value, a weight per type and one for "not a name"."""
+    insert(db, "type_weights", ((*row[:2], orjson.dumps(row[2:]).decode()) for row in weights))
+
+
+def count_rounds(db: Database) -> None:
+    db.execute("INSERT INTO rounds SELECT round, type, count(*) FROM names GROUP BY round, type")

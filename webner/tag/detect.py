@@ -17,6 +17,7 @@ from webner.text.scan import LINE
 ROLES = ("first", "middle", "last", "alone")
 FIRST, MIDDLE, LAST, ALONE, OUTSIDE = range(5)
 CANDIDATE = 4  # the column of weights that prunes; in scores, that column is OUTSIDE
+BASE = -6.0  # where every score but OUTSIDE starts, so that a token with no weights is pruned
 PRUNED_BELOW = -5.0
 NEVER = -1e4
 SEED_BONUS = 2.0  # at each end of a seed: what a longer name has to outweigh
@@ -38,8 +39,8 @@ def score_roles(tokens: np.ndarray, atoms: np.ndarray, claims: np.ndarray, weigh
     for at in range(len(tokens)):
         low, high = window(tokens, at, at, 2)
         # Five scalars stay in registers, where a row of `scores` would not.
-        first = middle = last = alone = np.float32(0)
-        candidate = scores[at, CANDIDATE]
+        first = middle = last = alone = np.float32(BASE)
+        candidate = scores[at, CANDIDATE] + np.float32(BASE)
         for template in range(FIRST_TYPE):
             if template == GATES and candidate < PRUNED_BELOW:
                 first = middle = last = alone = np.float32(NEVER)
@@ -75,7 +76,12 @@ def constrained(scores: np.ndarray, claims: np.ndarray) -> np.ndarray:
             exact = role_in(at, first, last)
             for role in range(5):
                 starts, ends = role in (FIRST, ALONE), role in (LAST, ALONE)
-                if role == OUTSIDE or (starts and at > first) or (ends and at < last) or (level == FIXED and role != exact):
+                if (
+                    role == OUTSIDE
+                    or (starts and at > first)
+                    or (ends and at < last)
+                    or (level == FIXED and role != exact)
+                ):
                     bound[at, role] = NEVER
                 else:
                     bound[at, role] += SEED_BONUS * (int(starts) + int(ends))

@@ -10,7 +10,9 @@ from webner.text.hashing import EMPTY, add_letter, atom, empty_table, find, put
 from webner.text.jit import kernel, step
 
 SAME_NAME, SAME_LIST = 3.0, 2.5  # the weight of one certain vote
-_OPEN, _COMMA, _SEMICOLON, _LIST_COMMA, _AND, _OR, _QUOTE = (atom(word) for word in ("(", ",", ";", "、", "and", "or", '"'))
+_OPEN, _COMMA, _SEMICOLON, _LIST_COMMA, _AND, _OR, _QUOTE = (
+    atom(word) for word in ("(", ",", ";", "、", "and", "or", '"')
+)
 
 
 @step
@@ -19,7 +21,9 @@ def _is_proper(token: np.ndarray) -> bool:
 
 
 @step
-def _offer_short_forms(tokens: np.ndarray, letters: np.ndarray, first: int, last: int, forms: np.ndarray, group: int) -> None:
+def _offer_short_forms(
+    tokens: np.ndarray, letters: np.ndarray, first: int, last: int, forms: np.ndarray, group: int
+) -> None:
     """Note what a long name may be called for short: Smith or John for John Smith, and its initials."""
     initials, all_initials, capitals, plain, proper = EMPTY, EMPTY, 0, False, True
     for at in range(first, last + 1):

@@ -55,8 +55,6 @@ def compile_names(types: Sequence[str], names: Sequence[rows.Row]) -> Arrays:
 def compile_weights(part: str, weights: Sequence[rows.Row], width: int) -> Arrays:
     """Compile rows of template, value and weights. Weights are kept as whole hundredths."""
     numbers = {template: number for number, template in enumerate(features.TEMPLATES)}
-    if part == "boundary":
-        numbers |= {template: number for number, template in enumerate(features.BOUNDARY_TEMPLATES)}
     values = np.array([row[2:] for row in weights], np.float64).reshape(len(weights), width)
     return {
         f"{part}_keys": features.keys_of([numbers[row[0]] for row in weights], [row[1] for row in weights]),

@@ -32,7 +32,8 @@ _CALENDAR = {
 }
 _DATE_WORDS = np.array([atom(word) for words in _CALENDAR.values() for word in words.split()])
 _DATE_KINDS = np.array([kind for kind, words in _CALENDAR.items() for _ in words.split()])
-_DOT = atom(".")
+_DOT, _HYPHEN = atom("."), atom("-")
+DOT, DASH = atom("DOT"), atom("DASH")  # the kinds of a dot that ends no sentence, and of a hyphen after a space
 
 
 class Lexicon(NamedTuple):
@@ -137,6 +138,10 @@ def describe(tokens: np.ndarray, letters: np.ndarray, documents: np.ndarray, lex
             itself = token.shape == SYMBOL or (token.case == LOWER and token.usage == FUNCTION)
             atoms[at, WORD] = NUM if NUMBER <= token.shape <= YEAR else token.word
             atoms[at, KIND] = token.word if itself else _KINDS[1 if opening else 0, token.case, token.usage]
+            if token.word == _HYPHEN and not token.flags & scan.GLUED:
+                atoms[at, KIND] = DASH
+            elif token.word == _DOT and token.flags & scan.GLUED and at + 1 < high:
+                atoms[at, KIND] = _DOT if tokens[at + 1].flags & SENTENCE else DOT
             prefix = suffix = EMPTY
             size = min(AFFIX, token.size)
             for letter in range(size):

@@ -48,10 +48,11 @@ NGRAM_SIZES = (3, 7)
 _NGRAM_LETTERS, _INSIDE_WORDS, _TOPIC_WORDS = 48, 12, 12
 MAX_FEATURES = 320  # of one span
 _LAST = 9
-_LENGTHS = np.array([atom(str(length)) for length in range(1, 6)])
+MAX_LENGTH = 5  # longer spans have this length too
+_LENGTHS = np.array([atom(str(length)) for length in range(1, MAX_LENGTH + 1)])
 _SEEDS = np.array([atom(name) for name in TEMPLATES])
 MATCH_NAMES = ("NO", "first", "middle", "last", "alone")
-_CONSTANTS = {int(atom(name)): name for name in (*KIND_NAMES, *MATCH_NAMES, "NUM", "EDGE")}
+_CONSTANTS = {int(atom(name)): name for name in (*KIND_NAMES, *MATCH_NAMES, "NUM", "EDGE", "DOT", "DASH")}
 
 
 def _parts(template: str) -> list[tuple[int, int]]:
@@ -110,7 +111,13 @@ def _note(keys: np.ndarray, trace: np.ndarray, count: int, value: np.uint64, tem
 
 @step
 def span_keys(
-    tokens: np.ndarray, letters: np.ndarray, atoms: np.ndarray, first: int, last: int, keys: np.ndarray, trace: np.ndarray
+    tokens: np.ndarray,
+    letters: np.ndarray,
+    atoms: np.ndarray,
+    first: int,
+    last: int,
+    keys: np.ndarray,
+    trace: np.ndarray,
 ) -> int:
     """Write a span's type features to `keys` and return their number. Unless empty, `trace` gets their origins."""
     low, high = window(tokens, first, last, _TOPIC_WORDS)
@@ -150,13 +157,24 @@ def span_features(
 
 
 @kernel
-def token_features(tokens: np.ndarray, atoms: np.ndarray) -> np.ndarray:
-    """The keys of every token's boundary features."""
-    keys = np.empty((len(tokens), FIRST_TYPE), np.uint64)
-    for at in range(len(tokens)):
+def token_features(
+    tokens: np.ndarray, atoms: np.ndarray, places: np.ndarray, templates: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The keys and origins of these tokens' boundary features: so many for each token in turn."""
+    keys, trace = np.empty(len(places) * templates, np.uint64), np.empty((len(places) * templates, 3), np.int32)
+    count = 0
+    for at in places:
         low, high = window(tokens, at, at, 2)
-        for template in range(FIRST_TYPE):
-            keys[at, template] = key(template, atoms, at, at, low, high)
+        for template in range(templates):
+            count = _note(keys, trace, count, key(template, atoms, at, at, low, high), template, at, at)
+    return keys, trace
+
+
+@kernel
+def name_keys(tokens: np.ndarray, firsts: np.ndarray, lasts: np.ndarray) -> np.ndarray:
+    keys = np.empty(len(firsts), np.uint64)
+    for span in range(len(keys)):
+        keys[span] = name_key(tokens, firsts[span], lasts[span])
     return keys
 
 

@@ -19,7 +19,9 @@ _SPACE, _TAB, _BREAK, _HIDDEN, _ACCENT, _SYMBOL, _IDEOGRAPH, _SMALL, _CAPITAL, _
 
 # Shapes of tokens. Those from TITLE on start with a capital.
 SHAPES = ("symbol", "NUM", "YEAR", "ideograph", "uncased", "a", "a1", "aA", "Aa", "AaA", "A", "A1", "I")
-SYMBOL, NUMBER, YEAR, IDEOGRAPH, UNCASED, LOWER, LOWER_DIGIT, INNER, TITLE, CAMEL, UPPER, UPPER_DIGIT, LETTER = range(13)
+SYMBOL, NUMBER, YEAR, IDEOGRAPH, UNCASED, LOWER, LOWER_DIGIT, INNER, TITLE, CAMEL, UPPER, UPPER_DIGIT, LETTER = range(
+    13
+)
 
 # Flags of tokens.
 GLUED = 1  # no space before it
@@ -185,7 +187,11 @@ def _scan(points: np.ndarray, bounds: np.ndarray, alphabet: np.ndarray) -> tuple
                 entry = _entry(alphabet, points, at, end)
                 kind = entry & 255
                 if kind >= _SMALL and first >= _SMALL:
-                    if letters[used - 1] == 46 and kinds == 1 << _CAPITAL and _entry(alphabet, points, at + 1, end) & 255 >= _SMALL:
+                    if (
+                        letters[used - 1] == 46
+                        and kinds == 1 << _CAPITAL
+                        and _entry(alphabet, points, at + 1, end) & 255 >= _SMALL
+                    ):
                         break  # J.R.Tolkien
                 elif kind == _SYMBOL and first >= _SMALL:
                     if not _continues(alphabet, points, at, end, used - token.at, kinds):
@@ -210,7 +216,11 @@ def _scan(points: np.ndarray, bounds: np.ndarray, alphabet: np.ndarray) -> tuple
             if token.shape == SYMBOL:
                 token.flags = flags
                 stopped = _ends_sentence(tokens, letters, count) or (stopped and not quotes and letter in (34, 39, 41))
-                opening = opening or letter == 58 or (letter == 34 and not breaks and letters[token.at - 2] == 44 and spaces > 0)
+                opening = (
+                    opening
+                    or letter == 58
+                    or (letter == 34 and not breaks and letters[token.at - 2] == 44 and spaces > 0)
+                )
             else:
                 token.flags = flags | (OPENING if opening else 0)
                 stopped = opening = False

@@ -1,0 +1,61 @@
+"""Train and load. The heavy imports wait until one of them is called."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from webner.errors import InputError
+
+if TYPE_CHECKING:
+    from webner.collect.page import Provider
+    from webner.tag.tagger import Tagger
+
+PathLike = str | os.PathLike[str]
+
+
+def load(path: PathLike, *, accurate: bool = False, min_score: float = 0.0) -> "Tagger":
+    """Open a knowledge base for tagging. Nothing is written to it.
+
+    `accurate` consults the encoder where the knowledge base is unsure. `min_score` drops less confident entities.
+    """
+    from webner.tag.tagger import Tagger
+
+    return Tagger(Path(path), min_score=min_score)
+
+
+def train(
+    path: PathLike,
+    *,
+    seeds: PathLike | Mapping[str, Any] | None = None,
+    search: "str | Provider | Sequence[str | Provider]" = (),
+    corpus: PathLike | Sequence[PathLike] = (),
+    method: str = "bootstrap",
+    encoder: bool | PathLike = True,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    **sources: Any,
+) -> "Tagger":
+    """Build a knowledge base at `path`, replacing any earlier one but keeping its corrections, and load it.
+
+    `seeds` is a seed file or folder, or a mapping from each type to its names. With neither `search` nor `corpus`,
+    the live web is searched. `encoder` is `False` for none, or a folder that holds one. The other keywords are those
+    of `webner.collect.sources.Sources`: `cache`, `contact`, `allow_private`, `offline` and so on.
+    """
+    from webner.collect.sources import Sources
+    from webner.seeds import read_seeds
+
+    if seeds is None:
+        raise InputError("Training needs seeds. List about ten names per type in a file, and give it with --seeds.")
+    given = read_seeds(seeds)
+    where = Sources(search=_several(search), corpus=_several(corpus), **sources)
+
+    from webner.learn.train import train as build
+
+    teacher = encoder if isinstance(encoder, bool) else Path(encoder)
+    build(Path(path), given, where, method=method, encoder=teacher, jobs=jobs, scheduler=scheduler)
+    return load(path)
+
+
+def _several(value: Any) -> tuple:
+    return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)

@@ -1,0 +1,1 @@
+"""The pretrained masked language model that teaches during training."""

@@ -1,0 +1,1 @@
+"""Learn a knowledge base from seeds and pages."""

@@ -1,0 +1,2 @@
+def learn(run, source):
+    raise NotImplementedError

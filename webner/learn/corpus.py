@@ -1,0 +1,104 @@
+"""The pages of one training run, read as one sequence of tokens."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+
+import numpy as np
+
+from webner.collect.page import Page
+from webner.learn import runs, usage
+from webner.tag import analysis, known, model
+from webner.text import describe, hashing
+from webner.workers import ordered_map
+
+_BATCH_CHARACTERS = 2_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class Corpus:
+    pages: Sequence[Page]
+    searched: np.ndarray  # per page, whether a search found it
+    counts: usage.WordCounts
+    usages: np.ndarray
+    titles: runs.Titles
+    reading: analysis.Reading  # of the pages, then of a list of the seeds, so that each has at least one mention
+
+    @property
+    def end(self) -> int:
+        """The number of tokens in the pages themselves."""
+        return int(self.reading.text.documents[-2])
+
+    @property
+    def tokens(self) -> np.ndarray:
+        return self.reading.text.tokens
+
+    @property
+    def lexicon(self) -> describe.Lexicon:
+        return _lexicon(self.counts, self.usages)
+
+    def page_of(self, places: np.ndarray) -> np.ndarray:
+        return self.reading.text.documents.searchsorted(places, "right") - 1
+
+    def written(self, spans: np.ndarray) -> list[str]:
+        """The spans as the pages write them, with plain spaces."""
+        starts, ends = self.tokens["start"][spans[:, 0]].tolist(), self.tokens["end"][spans[:, 1]].tolist()
+        return [" ".join(self.reading.joined[start:end].split()) for start, end in zip(starts, ends, strict=True)]
+
+
+def _lexicon(counts: usage.WordCounts, usages: np.ndarray) -> describe.Lexicon:
+    return describe.Lexicon(hashing.table(describe.word_keys(counts.hashes)), usages)
+
+
+def name_list(names: Sequence[str], source: str) -> known.Names:
+    """Names to look out for, whatever their types."""
+    return model.names(model.compile_names([""], [(name, "", source) for name in names]), [""])
+
+
+def _batches(pages: Iterable[Page]) -> Iterator[list[str]]:
+    batch: list[str] = []
+    size = 0
+    for page in pages:
+        batch.append(page.text)
+        size += len(page.text)
+        if size >= _BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    yield batch
+
+
+class Pages:
+    """Gathers pages and counts their words."""
+
+    def __init__(self, pool: Executor) -> None:
+        self.pool = pool
+        self.pages: list[Page] = []
+        self.searched: list[bool] = []
+        self.counts = usage.count_words([" ".join(usage.FUNCTION_WORDS)])
+        self.counts.counts[:] = 0
+
+    def add(self, pages: Iterable[Page], *, searched: bool, characters: int) -> int:
+        """Count all these pages, keep the first so many characters of them, and return how many were kept."""
+        before = len(self.pages)
+
+        def kept() -> Iterator[Page]:
+            room = characters
+            for page in pages:
+                if room > 0:
+                    room -= len(page.text)
+                    self.pages.append(page)
+                    self.searched.append(searched)
+                yield page
+
+        self.counts = usage.merged([self.counts, *ordered_map(self.pool, usage.count_words, _batches(kept()))])
+        return len(self.pages) - before
+
+    def read(self, seeds: known.Names, listed: Sequence[str]) -> Corpus:
+        """Read the pages twice, since the second reading depends on the titles that the first one finds."""
+        texts, usages = [*(page.text for page in self.pages), "\n\n".join(listed)], usage.usages(self.counts)
+        reading = analysis.read(texts, _lexicon(self.counts, usages), seeds)
+        titles = runs.find_titles(reading, runs.find_runs(reading))
+        del reading
+        usages[np.isin(self.counts.hashes, titles.ranks)] = describe.RANK
+        reading = analysis.read(texts, _lexicon(self.counts, usages), seeds)
+        return Corpus(tuple(self.pages), np.array([*self.searched, True]), self.counts, usages, titles, reading)

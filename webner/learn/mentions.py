@@ -1,0 +1,59 @@
+"""The spans that training looks at, grouped by name."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from webner.learn.corpus import Corpus
+from webner.learn.lines import KEPT, Lines
+from webner.learn.tally import Tally, distinct, mixed, numbered, paired
+from webner.seeds import Seeds
+from webner.tag import document
+from webner.text import scan
+from webner.text.features import name_keys
+
+
+@dataclass(frozen=True, slots=True)
+class Mentions:
+    """One entry per mention in each array. Columns of `seed` are the types, then "not a name"."""
+
+    spans: np.ndarray
+    keys: np.ndarray  # the hash of its name
+    names: np.ndarray  # the number of its name
+    pages: np.ndarray
+    heads: np.ndarray  # the mention that first gives its full name on its page
+    kept: np.ndarray  # whether its line passed the filters
+    listed: np.ndarray  # whether it is an entry of the list of seeds that follows the pages
+    seed: np.ndarray  # the types that list it as a seed
+
+    def __len__(self) -> int:
+        return len(self.spans)
+
+    @property
+    def is_seed(self) -> np.ndarray:
+        return self.seed.any(axis=1)
+
+    def spread(self, weights: np.ndarray | None = None) -> np.ndarray:
+        """For each mention, the number of pages that give its name, or the sum of their mentions' weights."""
+        once = distinct(paired(self.pages, self.keys))
+        return np.bincount(self.names[once], None if weights is None else weights[once])[self.names]
+
+
+def keys_of(names: Sequence[str]) -> np.ndarray:
+    text = scan.scan(names)
+    return name_keys(text.tokens, text.documents[:-1], text.documents[1:] - 1)
+
+
+def find_mentions(corpus: Corpus, spans: np.ndarray, lines: Lines, seeds: Seeds, rejected: Sequence[str]) -> Mentions:
+    text, claims = corpus.reading.text, corpus.reading.claims
+    keys = name_keys(text.tokens, *np.ascontiguousarray(spans.T))
+    claimed = Tally(paired(claims[:, 0], claims[:, 1]))(paired(*spans.T)) > 0
+    seed = np.stack(
+        [claimed & (Tally(keys_of(names))(keys) > 0) for names in (*seeds.names.values(), rejected)], axis=1
+    )
+    heads = document.groups(text.tokens, text.letters, spans, spans[:, 0].searchsorted(text.documents))
+    listed = spans[:, 0] >= corpus.end
+    kept = ~listed
+    kept[kept] = lines.verdicts[lines.of(spans[kept, 0])] == KEPT
+    return Mentions(spans, keys, numbered(mixed(keys))[0], corpus.page_of(spans[:, 0]), heads, kept, listed, seed)

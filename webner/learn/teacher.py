@@ -1,0 +1,2 @@
+def choose_encoder(*a):
+    return None

@@ -1,0 +1,68 @@
+"""From seeds and sources to a knowledge base."""
+
+import logging
+from pathlib import Path
+
+from webner.collect.cache import cache_folder
+from webner.collect.collector import Collector
+from webner.collect.sources import Sources
+from webner.errors import InputError
+from webner.kb import files, rows
+from webner.learn import bootstrap, paper, result, summary, teacher
+from webner.learn.mentions import keys_of
+from webner.learn.run import Run
+from webner.seeds import Seeds
+from webner.tag import model
+from webner.workers import executor
+
+log = logging.getLogger(__name__)
+METHODS = ("bootstrap", "paper")
+
+
+def _corrected(path: Path, seeds: Seeds) -> tuple[Seeds, list[str]]:
+    """The seeds with the corrections in the knowledge base being replaced, and the names that those reject."""
+    if not files.in_use(path):
+        return seeds, []
+    with files.opened(path) as db:
+        corrections = {name: kind for name, kind in rows.corrections(db) if kind is None or kind in seeds.names}
+    taken = set(keys_of(list(corrections)).tolist())
+    names = {
+        kind: tuple(
+            sorted(
+                [name for name, key in zip(names, keys_of(names).tolist(), strict=True) if key not in taken]
+                + [name for name, given in corrections.items() if given == kind]
+            )
+        )
+        or names
+        for kind, names in seeds.names.items()
+    }
+    return Seeds(names, seeds.descriptions), sorted(name for name, kind in corrections.items() if kind is None)
+
+
+def train(
+    path: Path,
+    seeds: Seeds,
+    sources: Sources,
+    *,
+    method: str,
+    encoder: bool | str | Path,
+    jobs: int,
+    scheduler: str | None,
+) -> None:
+    if method not in METHODS:
+        raise InputError(f"There is no method {method!r}. Choose one of {', '.join(METHODS)}.")
+    files.check_replaceable(path)
+    cache = cache_folder(sources.cache)
+    source = teacher.choose_encoder(encoder, seeds, cache) if method == "bootstrap" else None
+    with executor(jobs, scheduler) as pool, Collector(sources, pool) as collector:
+        run = Run(*_corrected(path, seeds), collector, pool, cache)
+        learned = bootstrap.learn(run, source) if method == "bootstrap" else paper.learn(run)
+    learned.settings |= {"method": method, "summary": summary.summarise(run, learned)}
+    log.info("Writing %s", path)
+    with files.building(path) as db:
+        result.write(db, learned, seeds)
+        rows.put_arrays(db, "compiled", model.compile_rows(db))
+    facts, warnings = summary.describe(learned.settings["summary"], collector.report)
+    log.info("\n".join(facts))
+    for warning in warnings:
+        log.warning(warning)
