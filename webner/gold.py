@@ -13,6 +13,7 @@ from webner.collect import files
 from webner.errors import InputError
 
 _TAG = re.compile(r"O|[BIESLUM][-_]\S.*", re.IGNORECASE)
+_OFFSET = re.compile(r"\d{1,12}(\.0)?")  # data frames save whole numbers as 4.0
 _SPAN_FIELDS = ("entities", "spans", "labels", "label")
 _TOP_LINES = 200  # enough to tell the columns apart
 _TITLE_LINES = 5  # a title and a header may stand above the first token
@@ -50,7 +51,7 @@ def read_gold(path: str | os.PathLike[str]) -> list[Labelled]:
         raise InputError(f"There is no file of labelled text at {file}. Check the path.")
     pieces = files.read_file(file, _refuse, kind="text", piece=1_000_000)
     text = "".join(piece.text for piece in pieces)
-    if re.match(r'\s*(\[\s*)?\{\s*"\w', text):
+    if files.kind_of(file) == "jsonl" or re.match(r'\s*(\[\s*)?\{\s*"\w', text):
         documents = list(_records(file))
     else:
         documents = _conll(re.split(r"\r\n|\n|\r", text), file)
@@ -99,10 +100,11 @@ def _lowered(record: dict[str, Any]) -> dict[str, Any]:
 def _span(given: Any, text: str, where: str) -> Span:
     match _lowered(given) if isinstance(given, dict) else given:
         case (
-            [int(start), int(end), str(kind)]
-            | {"start": int(start), "end": int(end), "type": str(kind)}
-            | {"start": int(start), "end": int(end), "label": str(kind)}
-        ) if kind.strip():
+            [start, end, str(kind)]
+            | {"start": start, "end": end, "type": str(kind)}
+            | {"start": start, "end": end, "label": str(kind)}
+        ) if kind.strip() and _OFFSET.fullmatch(str(start)) and _OFFSET.fullmatch(str(end)):
+            start, end = int(float(start)), int(float(end))
             quoted = given.get("text") if isinstance(given, dict) else None
         case _:
             raise InputError(f'{where}: {given!r:.80} is not a span. Write {{"start": 0, "end": 4, "type": "LOC"}}.')
