@@ -1,0 +1,37 @@
+"""Reduce wikitext to its prose."""
+
+import re
+from collections.abc import Iterator
+
+import mwparserfromhell
+from mwparserfromhell.nodes import Heading, Tag, Wikilink
+from mwparserfromhell.wikicode import Wikicode
+
+_LONGEST = 300_000  # characters read from one page
+_NOT_PROSE = frozenset(
+    ["ref", "references", "table", "gallery", "math", "score", "syntaxhighlight", "timeline", "imagemap", "sup"]
+)
+_BLOCKS = frozenset(["br", "p", "div", "blockquote", "li", "dd", "dt"])
+_NAMESPACED = re.compile(r"\s*[^\s:]+:(?!\s)")  # File:, Category: and their translations; a title's colon has a space
+_LEFTOVERS = re.compile(r"'{2,}|__[A-Z]+__| ?\([ ,;]*\)|(?<=\()[ ,;]+")
+
+
+def plain_text(wikitext: str) -> str:
+    """One paragraph or list item a line, without templates, tables, footnotes, headings and pictures."""
+    # In wikitext a single line break is a space, unless it ends a list item or a heading.
+    wikitext = re.sub(r"(?m)^([*#:;=].*)$", "\n\\1\n", wikitext[:_LONGEST])
+    text = _LEFTOVERS.sub("", "".join(_prose(mwparserfromhell.parse(wikitext, skip_style_tags=True))))
+    return "\n".join(line for block in re.split(r"\n\s*\n", text) if (line := " ".join(block.split())))
+
+
+def _prose(code: Wikicode) -> Iterator[str]:
+    for node in code.nodes:
+        if isinstance(node, Tag):
+            name = str(node.tag).lower()
+            edge = "\n\n" if name in _BLOCKS or name == "table" else ""
+            yield edge
+            if name not in _NOT_PROSE and node.contents:
+                yield from _prose(node.contents)
+                yield edge
+        elif not (isinstance(node, Heading) or (isinstance(node, Wikilink) and _NAMESPACED.match(str(node.title)))):
+            yield str(node.__strip__(normalize=True) or "")
