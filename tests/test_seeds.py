@@ -21,7 +21,7 @@ TOML = 'PER = ["Émile Zola", "Ada Lovelace"]\n[LOC]\nnames = ["Washington, D.C.
         ("s.toml", TOML.replace("\n", "\r\n").encode("utf-8-sig")),
         ("s.toml", TOML.replace("ã", "a\u0303").replace("Ada L", " Ada\xa0 L").encode()),
         ("s.csv", TABLE.encode()),
-        ("s.CSV", TABLE.encode("cp1252")),
+        ("s.CSV", TABLE.replace("\n", "\r").encode()),
         ("s.csv", TABLE.removeprefix("name,type\n").encode()),
         ("s.csv", ("My seeds\n\n" + TABLE.replace("name,type", "Name, Type") + ",\n\n").encode("utf-8-sig")),
         ("s.csv", (TABLE + TABLE.replace("PER", "per")).encode()),
@@ -64,12 +64,13 @@ def test_order_never_matters():
         ("s.csv", "PER,Ada\nPER,Alan\nLOC,Oslo", "Start it with the line"),
         ("s.csv", "entity,label\nAda,PER\nAlan,PER", "Start it with the line"),
         ("s.csv", "name,type\n" + "".join(f"a,T{n}\n" for n in range(201)), "201 types"),
+        ("s.csv", TABLE, "line 3: not UTF-8"),
         ("s.xlsx", "PK", "Save them as TOML"),
     ],
     ids=lambda value: value[:24],
 )
 def test_a_fault_is_named(tmp_path, name, content, message):
-    (tmp_path / name).write_text(content)
+    (tmp_path / name).write_text(content, encoding="cp1252")
     with pytest.raises(InputError, match=message):
         read_seeds(tmp_path / name)
 

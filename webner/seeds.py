@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import os
 import tomllib
 import unicodedata
@@ -18,7 +19,6 @@ MAX_BYTES = 100_000_000  # of one file
 MAX_TYPES = 200
 MAX_NAME_CHARACTERS = 200
 _HEADER_ROWS = 20  # a title and notes may stand above a table's header
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,6 @@ def read_seeds(source: str | os.PathLike[str] | Mapping[str, Any] | Seeds) -> Se
 
 
 def _text(path: Path) -> str:
-    import charset_normalizer
-
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -55,10 +53,12 @@ def _text(path: Path) -> str:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path and its permissions.") from error
     if len(data) > MAX_BYTES:
         raise InputError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB for a seed file. Use fewer names.")
-    match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS).best()
-    if match is None:
-        raise InputError(f"{path} is not text in a known encoding. Save it as UTF-8.")
-    return io.StringIO(str(match), newline=None).read()
+    try:
+        text = data.decode(json.detect_encoding(data))  # UTF-8, -16 or -32; a few names are too few to guess others
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f'{path}, line {line}: not UTF-8. Save the file as UTF-8 (in Excel, "CSV UTF-8").') from error
+    return io.StringIO(text, newline=None).read()
 
 
 def _toml(path: Path) -> dict[str, Any]:
