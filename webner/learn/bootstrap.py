@@ -1,2 +1,196 @@
-def learn(run, source):
-    raise NotImplementedError
+"""Bootstrapping: type the pages' names from the seeds, search for the surest, and fit the tagger's weights to all."""
+
+import logging
+from dataclasses import dataclass
+
+import numpy as np
+
+from webner.collect.page import Query
+from webner.learn import boundaries, examples, student, tables
+from webner.learn.corpus import Corpus, name_list
+from webner.learn.cotrain import CoTraining
+from webner.learn.examples import Row
+from webner.learn.lines import Lines, filter_lines
+from webner.learn.mentions import Mentions, find_mentions
+from webner.learn.phrases import find_phrases
+from webner.learn.result import MAX_NAMES, Result
+from webner.learn.run import Run
+from webner.learn.tally import Tally, chance, distinct, paired, ranks
+from webner.learn.teacher import Teacher
+from webner.tag import classify, model
+
+log = logging.getLogger(__name__)
+_PROMPTS = 8_000, 14_000, 36_000  # what the encoder has been asked by the end of each round
+_SEARCHES, _PAGES_PER_SEARCH = 120, 8  # in each round after the first
+_TOLERATED_DRIFT = 0.05
+_EXAMPLES, _BOUNDARY_TOKENS = 220_000, 3_000_000
+_FOLDS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Round:
+    corpus: Corpus
+    lines: Lines
+    mentions: Mentions
+    teacher: Teacher | CoTraining
+    labels: np.ndarray
+
+
+def _teach(run: Run, corpus: Corpus, encoder: str | None, prompts: int) -> Round:
+    spans = find_phrases(corpus, run.listed)
+    lines = filter_lines(corpus, spans, lenient=True)
+    mentions = find_mentions(corpus, spans, lines, run.seeds, run.rejected)
+    teacher = Teacher(run, corpus, mentions, encoder, prompts) if encoder else CoTraining(corpus, mentions)
+    return Round(corpus, lines, mentions, teacher, _with_seeds(teacher.label(mentions.seed), mentions))
+
+
+def _with_seeds(labels: np.ndarray, mentions: Mentions) -> np.ndarray:
+    """A seed has its type, or one of its types."""
+    given = (labels + 0.01) * mentions.seed
+    return np.where(mentions.is_seed[:, None], given / (given.sum(axis=1, keepdims=True) + 1e-9), labels).astype(
+        np.float32
+    )
+
+
+def _by_name(mentions: Mentions, labels: np.ndarray) -> np.ndarray:
+    """For each mention, the mean label of its name."""
+    totals = np.stack([np.bincount(mentions.names, column) for column in labels.T], axis=1).astype(np.float32)
+    return (totals / (totals.sum(axis=1, keepdims=True) + 1e-9))[mentions.names]
+
+
+def _examples(state: Round, size: int) -> np.ndarray:
+    """Labelled mentions, as evenly over the names as their number allows."""
+    mentions = state.mentions
+    chosen = np.flatnonzero(state.labels.any(axis=1) & (mentions.kept | mentions.listed))
+    luck = chance(chosen)
+    on_page = ranks(paired(mentions.pages[chosen], mentions.keys[chosen]), luck)
+    turn = ranks(mentions.names[chosen], luck - on_page)
+    return np.sort(chosen[np.argsort(turn + luck)[: min(size, int((turn < 40).sum()))]])
+
+
+def _recognition(state: Round) -> float:
+    """The guard against drift: how well the counts from the learned names alone tell the seeds' types."""
+    mentions, chosen = state.mentions, _examples(state, 40_000)
+    found = examples.of_spans(state.corpus.reading, mentions.spans[chosen])
+    seed = mentions.is_seed[chosen]
+    weights = tables.weights(found, tables.count(found, state.labels[chosen] * ~seed[:, None], mentions.keys[chosen]))
+    right = mentions.seed[chosen, (found.matrix @ weights).argmax(axis=1)][seed]
+    return float(np.average(right, weights=1 / Tally(mentions.keys[chosen][seed])(mentions.keys[chosen][seed])))
+
+
+def _sure_names(state: Round) -> np.ndarray:
+    """One mention of each name that is no seed and surely has a type."""
+    mentions = state.mentions
+    sure = (_by_name(mentions, state.labels)[:, :-1].max(axis=1) >= 0.8) & ~mentions.is_seed & mentions.kept
+    chosen = np.flatnonzero(sure & (mentions.keys[mentions.heads] == mentions.keys) & state.labels.any(axis=1))
+    return chosen[distinct(mentions.keys[chosen])]
+
+
+def _queries(run: Run, state: Round, asked: set[str]) -> list[Query]:
+    """Searches for the surest new names of each type. One that only a corpus has shown stays on this machine."""
+    mentions, chosen, types = state.mentions, _sure_names(state), list(run.seeds.names)
+    labels, spread = _by_name(mentions, state.labels)[chosen], mentions.spread()[chosen]
+    public = mentions.spread(np.array([not page.local for page in state.corpus.pages] + [False])[mentions.pages] * 1.0)
+    worth = labels.max(axis=1) * np.minimum(spread, 3) + 0.1 * np.minimum(np.diff(mentions.spans[chosen]).ravel(), 1)
+    names = state.corpus.written(mentions.spans[chosen])
+    worth[[name in asked for name in names]] = 0
+    turn = ranks(labels.argmax(axis=1), worth)
+    picked = [at for at in np.argsort(turn, kind="stable") if turn[at] < _SEARCHES / len(types) and worth[at]]
+    return [
+        Query(names[at], run.seeds.descriptions[types[labels[at].argmax()]], _PAGES_PER_SEARCH, not public[chosen[at]])
+        for at in picked
+    ]
+
+
+def _held_out(run: Run, state: Round) -> list[Row]:
+    """What the teacher makes of each seed when a third of the seeds, itself among them, are withheld."""
+    mentions, types = state.mentions, [*run.seeds.names, None]
+    seeds = np.flatnonzero(mentions.listed & mentions.seed[:, :-1].any(axis=1))
+    seeds = seeds[distinct(mentions.keys[seeds])]
+    kinds = mentions.seed[seeds].argmax(axis=1)
+    folds = np.where(np.bincount(kinds)[kinds] > 1, ranks(kinds, chance(mentions.keys[seeds])) % _FOLDS, -1)
+    rows = []
+    for fold in range(_FOLDS):
+        hidden = seeds[folds == fold]
+        labels = state.teacher.label(mentions.seed & ~np.isin(mentions.names, mentions.names[hidden])[:, None])
+        names = state.corpus.written(mentions.spans[hidden])
+        for name, kind, label in zip(names, kinds[folds == fold], _by_name(mentions, labels)[hidden], strict=True):
+            if label.any():
+                rows.append((name, types[kind], types[label.argmax()], round(float(label[kind]), 3)))
+    return sorted(rows, key=lambda row: row[:2])
+
+
+def _type_weights(state: Round) -> list[Row]:
+    """Start from the paper's counts and from what the encoder knows of single words, and fit the rest."""
+    reading, chosen = state.corpus.reading, _examples(state, _EXAMPLES)
+    found, targets = examples.of_spans(reading, state.mentions.spans[chosen]), state.labels[chosen]
+    weights, unmet = found.start_from(state.teacher.word_rows(state.corpus, state.labels), targets.shape[1])
+    weights += student.FROM_COUNTS * tables.weights(found, tables.count(found, targets, state.mentions.keys[chosen]))
+    weights = student.fit(found, targets, weights)
+    return found.readable(reading, weights, found.strongest(weights, student.MAX_ROWS)) + unmet
+
+
+def _relabelled(state: Round, type_weights: list[Row]) -> np.ndarray:
+    """The teacher's labels, and the new weights' for the mentions that it did not reach."""
+    reading, width = state.corpus.reading, state.labels.shape[1]
+    weights = model.weights(model.compile_weights("type", type_weights, width), "type", width)
+    scores = classify.score_types(*reading.text[:2], reading.atoms, state.mentions.spans, weights)
+    return np.where(state.labels.any(axis=1, keepdims=True), state.labels, classify.softmax(scores))
+
+
+def _learned(state: Round, labels: np.ndarray) -> np.ndarray:
+    """The clearest mention of each name worth listing: a typed one that was taught, or that several pages give."""
+    mentions = state.mentions
+    spread, in_full = mentions.spread(), mentions.keys[mentions.heads] == mentions.keys
+    listed = Tally(mentions.keys[mentions.is_seed])(mentions.keys) > 0
+    means = _by_name(mentions, labels)
+    worthy = (means[:, :-1].max(axis=1) >= 0.5) & (state.labels.any(axis=1) | (spread > 1))
+    chosen = np.flatnonzero(worthy & mentions.kept & in_full & ~listed)
+    tokens = state.corpus.tokens[mentions.spans[chosen, 0]]
+    clarity = (labels[chosen] * means[chosen]).sum(axis=1) + (tokens["case"] == tokens["shape"])
+    chosen = chosen[ranks(mentions.names[chosen], clarity) == 0]
+    return np.sort(chosen[np.argsort(-spread[chosen], kind="stable")[:MAX_NAMES]])
+
+
+def learn(run: Run, encoder: str | None) -> Result:
+    state = _teach(run, run.first_pages(), encoder, _PROMPTS[0])
+    best, asked, found_in = _recognition(state), set[str](), []
+    for number, prompts in enumerate(_PROMPTS[1:], 1):
+        found_in.append(Tally(state.mentions.keys[_sure_names(state)]))
+        log.info("Round %d: %s names typed with confidence.", number, f"{len(_sure_names(state)):,}")
+        queries = _queries(run, state, asked)
+        asked.update(query.phrase for query in queries)
+        if not run.search(queries):
+            break
+        del state
+        state = _teach(run, run.read(), encoder, prompts)
+        if (recognition := _recognition(state)) < best - _TOLERATED_DRIFT:
+            log.info("The pages of round %d led away from the seeds, and are left out.", number + 1)
+            run.take_back()
+            del state
+            state = _teach(run, run.read(), encoder, _PROMPTS[-1])
+            break
+        best = max(best, recognition)
+    if isinstance(state.teacher, Teacher) and state.teacher.budget < _PROMPTS[-1]:
+        state = _teach(run, state.corpus, encoder, _PROMPTS[-1])
+    return finish(run, state, found_in)
+
+
+def finish(run: Run, state: Round, found_in: list[Tally]) -> Result:
+    log.info("Fitting the weights.")
+    corpus, mentions = state.corpus, state.mentions
+    held_out, type_weights = _held_out(run, state), _type_weights(state)
+    labels = _relabelled(state, type_weights)
+    learned = _learned(state, labels)
+    labels[learned] = _by_name(mentions, labels)[learned]
+    rounds = np.select([found(mentions.keys[learned]) > 0 for found in found_in] + [True], range(1, len(found_in) + 2))
+
+    names = name_list(corpus.written(mentions.spans[learned]) + run.listed, "learned")
+    share = _BOUNDARY_TOKENS / max(corpus.end, 1)
+    pages = chance(np.arange(len(corpus.pages))) < share * np.where(corpus.searched[:-1], 2, 0.8)
+    among = np.flatnonzero(np.repeat(pages | (share >= 1), np.diff(corpus.reading.text.documents[:-1])))
+    boundary_weights = boundaries.fit(corpus.reading, mentions.spans, among, names, boundaries.by_capitals())
+    result = Result(corpus, state.lines, mentions, labels, learned, rounds, boundary_weights, type_weights, held_out)
+    if isinstance(state.teacher, Teacher):
+        result.settings["encoder"], result.arrays["teacher"] = state.teacher.stored(state.labels)
+    return result

@@ -77,6 +77,11 @@ class Pages:
         self.counts = usage.count_words([" ".join(usage.FUNCTION_WORDS)])
         self.counts.counts[:] = 0
 
+    def copy(self) -> "Pages":
+        twin = Pages(self.pool)
+        twin.pages, twin.searched, twin.counts = [*self.pages], [*self.searched], self.counts
+        return twin
+
     def add(self, pages: Iterable[Page], *, searched: bool, characters: int) -> int:
         """Count all these pages, keep the first so many characters of them, and return how many were kept."""
         before = len(self.pages)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from webner.learn.tally import numbered
 from webner.tag.analysis import Reading
@@ -29,6 +30,12 @@ class Examples(NamedTuple):
     def owners(self) -> np.ndarray:
         """The example that each entry of `rows` belongs to."""
         return np.repeat(np.arange(len(self.starts) - 1, dtype=np.int32), np.diff(self.starts))
+
+    @property
+    def matrix(self) -> sparse.csr_array:
+        """Examples by features."""
+        shape = len(self.starts) - 1, len(self.keys)
+        return sparse.csr_array((np.ones(len(self.rows), np.float32), self.rows, self.starts.astype(np.int32)), shape)
 
     def start_from(self, rows: Sequence[Row], width: int) -> tuple[np.ndarray, list[Row]]:
         """Weights that are zero but for these rows, and those of the rows that no example has."""
@@ -64,8 +71,13 @@ def _examples(keys: np.ndarray, trace: np.ndarray, starts: np.ndarray) -> Exampl
     return Examples(rows, starts, keys[firsts], trace[firsts])
 
 
-def of_spans(reading: Reading, spans: np.ndarray) -> Examples:
-    return _examples(*features.span_features(reading.text.tokens, reading.text.letters, reading.atoms, spans))
+def of_spans(reading: Reading, spans: np.ndarray, templates: np.ndarray | None = None) -> Examples:
+    """`templates` says of each template whether it is wanted."""
+    keys, trace, starts = features.span_features(reading.text.tokens, reading.text.letters, reading.atoms, spans)
+    if templates is None:
+        return _examples(keys, trace, starts)
+    wanted = np.flatnonzero(templates[trace[:, 0]])
+    return _examples(keys[wanted], trace[wanted], wanted.searchsorted(starts))
 
 
 def of_tokens(reading: Reading, places: np.ndarray, templates: int) -> Examples:

@@ -99,13 +99,21 @@ def _links(corpus: Corpus, runs: np.ndarray, seeds: scan.Tokens) -> np.ndarray:
     seeded = Tally(paired(seeds.tokens["word"][:-1], seeds.tokens["word"][1:]))(heads) > 0
     listing = (link == _AND) | (link == _OR)
     joined = (together >= 2) & (together**2 >= 0.5 * lefts * rights) & (~listing | (pages >= 3))
-    joined |= simple & (link == _OF) & (plain_head & ((habit > 0.1) | stray[left] | stray[right]) | (habit > 0.3))
-    joined |= simple & (link == _FOR) & plain_head & (plain[right] | (habit > 0.25))
+    owner = (gap[left] == 2) & ~stray[left] & (habit < 0.5)  # Ann Lee of the Irish Times
+    joined |= (
+        simple & ~owner & (link == _OF) & (plain_head & ((habit > 0.2) | stray[left] | stray[right]) | (habit > 0.3))
+    )
+    joined |= simple & (link == _FOR) & plain_head & (stray[right] | (habit > 0.25))
     joined |= simple & seeded & ~listing & plain_head & (stray[right] | (link == _OF))
     joined |= (link == _APOSTROPHE) & (gap[left] == 2) & (stray[left] | (stray[right] & (first == last)[right]))
     joined |= ~listing & stray[left] & stray[right] & (lefts < 200)
     follows = np.isin(left - 1, left[joined])  # Academy of Arts and Sciences
-    joined |= (link == _AND) & (gap[left] == 1) & stray[left] & plain[right] & (follows | (first == last)[left])
+    halves = np.where(
+        follows,
+        plain[left] & (stray[right] | plain[right] & stray[left]),
+        stray[left] & (first == last)[left] & plain[right],
+    )
+    joined |= (link == _AND) & (gap[left] == 1) & halves
     return np.stack([first[left[joined]], last[right[joined]]], axis=1)
 
 

@@ -36,7 +36,7 @@ class Run:
         self.listed = [name for names in (*seeds.names.values(), rejected) for name in sample(names, LISTED_SEEDS)]
         self.searched = {kind: sample(names, SEARCHED_SEEDS) for kind, names in seeds.names.items()}
         self._known = name_list([name for names in (*seeds.names.values(), rejected) for name in names], "seed")
-        self._pages = Pages(pool)
+        self._pages = self._earlier = Pages(pool)
 
     def first_pages(self) -> Corpus:
         """Search for the seeds, a name of each type in turn, and add a sample of any corpus."""
@@ -57,7 +57,12 @@ class Run:
 
     def search(self, queries: Sequence[Query]) -> int:
         """Search for more names, and return the number of new pages."""
+        self._earlier = self._pages.copy()
         return self._pages.add(self.collector.search(queries), searched=True, characters=_ROUND_CHARACTERS)
+
+    def take_back(self) -> None:
+        """Forget the pages of the last `search`."""
+        self._pages = self._earlier
 
     def read(self) -> Corpus:
         return self._pages.read(self._known, self.listed)

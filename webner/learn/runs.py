@@ -77,6 +77,8 @@ def _runs(tokens: np.ndarray, capital: np.ndarray, shortened: np.ndarray) -> np.
         first = last = at
         if at and tokens[at - 1].shape == scan.LOWER_DIGIT and tokens[at].usage not in PROPER_USAGES:
             first -= not tokens[at].flags & scan.LINE  # 65th Division
+        if at > 1 and tokens[at - 1].word == _HYPHEN and tokens[at - 2].usage == describe.PARTICLE:
+            first = at if (tokens[at].flags | tokens[at - 1].flags) & scan.LINE else at - 2  # al-Sadr
         while last + 1 < len(tokens) and not tokens[last + 1].flags & scan.LINE:
             gap, far = tokens[last + 1], min(last + 2, len(tokens) - 1)
             beyond = far > last + 1 and not tokens[far].flags & scan.LINE
@@ -152,13 +154,14 @@ def find_titles(reading: Reading, runs: np.ndarray) -> Titles:
     candidates = tokens[places[distinct(words[places])]]
     word, common = candidates["word"], ~np.isin(candidates["usage"], PROPER_USAGES)
     wins, tries = Tally(words[places], hits * 1.0)(word), Tally(words[places])(word)
-    leading = (wins >= 0.42 * tries) & (wins >= np.where(common, 1, 3)) & (candidates["size"] > 1)
+    least = 1 + (len(runs) > 10_000) + (len(runs) > 100_000)  # the more text, the more coincidences
+    leading = (wins >= 0.42 * tries) & (wins >= np.where(common, least, 2 * least)) & (candidates["size"] > 1)
     leading &= candidates["usage"] != describe.FUNCTION
 
     kinds = distinct(keys)
     inside = Tally(words[covered(runs[kinds], len(tokens))])(word)
     ends = Tally(words[last])(word) / np.maximum(Tally(words[covered(runs, len(tokens))])(word), 1)
-    ranks = leading & (wins >= 0.12 * inside) & (common | ((ends < 0.15) & (wins >= 0.35 * inside)))
+    ranks = leading & (wins >= 0.12 * inside) & (common | ((ends < 0.15) & (wins >= 0.2 * inside)))
     given = np.unique(words[first[pair]])
     return Titles(given[(starts(given) >= 4) & ~np.isin(given, word[leading])], word[leading], word[ranks])
 

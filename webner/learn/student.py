@@ -7,6 +7,7 @@ from webner.text import features
 from webner.text.jit import kernel
 
 MAX_ROWS = 320_000
+FROM_COUNTS = 0.15  # how much of the weights that the paper's tables give is the starting point
 _EPOCHS, _RATE = 3, 0.1
 _VISITS = 30_000  # examples; a small set is passed over until so many have been seen
 

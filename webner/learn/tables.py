@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy import sparse
 
 from webner.learn.corpus import Corpus
 from webner.learn.examples import Examples, Row
@@ -25,9 +24,7 @@ MAX_ROWS = 150_000  # n-grams, context words, and words of each complete context
 
 def count(examples: Examples, targets: np.ndarray, names: np.ndarray) -> np.ndarray:
     """Each feature's count per type: of mentions for a context, and of distinct names for the rest."""
-    shape = len(examples.starts) - 1, len(examples.keys)
-    having = sparse.csr_array((np.ones(len(examples.rows), np.float32), examples.rows, examples.starts), shape).T
-    once = np.zeros_like(targets)
+    having, once = examples.matrix.T, np.zeros_like(targets)
     once[distinct(names)] = targets[distinct(names)]
     return np.where(features.AROUND[examples.templates, None], having @ targets, having @ once)
 

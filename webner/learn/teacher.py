@@ -1,2 +1,6 @@
 def choose_encoder(*a):
     return None
+
+
+class Teacher:
+    pass

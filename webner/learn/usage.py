@@ -91,7 +91,7 @@ def usages(found: WordCounts) -> np.ndarray:
         describe.FUNCTION: np.isin(found.hashes, hashing.atoms(FUNCTION_WORDS))
         | (short & (small > max(0.003 * small.sum(), 200))),
         describe.UNSEEN: (small + capitalised + capitals + opens / 4 < 1) | (many_pages & (pages < 2)),
-        describe.PARTICLE: short & (between >= 3) & (between > 0.45 * small) & (share < 0.8),
+        describe.PARTICLE: short & (between >= 5) & (between > 0.4 * small) & (share < 0.8),
         describe.ACRONYM: capitals > small + capitalised,
         describe.PROPER: (share > 0.96) & (capitalised >= 3) & (small * 50 <= capitalised),
         describe.CAPITAL: share > 0.8,

@@ -1,0 +1,39 @@
+"""Shared fixtures: a knowledge base trained, with no encoder, on the demo site's model-written articles."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import webner
+
+ROOT = Path(__file__).parent.parent
+DEMO = ROOT / "scripts" / "demo_site"
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """The path of a knowledge base that no test may change."""
+    folder = tmp_path_factory.mktemp("trained")
+    path = folder / "demo.db"
+    webner.train(path, seeds=DEMO / "seeds.toml", corpus=DEMO / "articles.jsonl", encoder=False, cache=folder / "cache")
+    return path
+
+
+@pytest.fixture
+def kb(trained, tmp_path):
+    """A copy of it for this test alone."""
+    return Path(shutil.copy(trained, tmp_path / "demo.db"))
+
+
+@pytest.fixture(scope="session")
+def tagger(trained):
+    return webner.load(trained)
+
+
+@pytest.fixture
+def shared():
+    folder = ROOT.parent / "shared"
+    if not (folder / "gold").is_dir():
+        pytest.skip("../shared is absent")
+    return folder

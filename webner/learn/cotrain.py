@@ -1,0 +1,99 @@
+"""Type names with no encoder: their spellings and their contexts teach each other, the surest names first."""
+
+import numpy as np
+from scipy import sparse, special
+
+from webner.learn import examples
+from webner.learn.corpus import Corpus
+from webner.learn.mentions import Mentions
+from webner.learn.tally import chance, distinct, ranks
+from webner.text import features
+
+MAX_NAMES, _MENTIONS_PER_NAME = 25_000, 16
+_FIRST_STEP, _GROWTH = 5, 1.4
+_IMPORTANCE = {"word[-3]": 0.3, "word[+3]": 0.2, "word[+2]": 0.5, "word[-2]": 0.6, "topic": 0.15, "ngram": 0.12}
+_IMPORTANCE |= {"name": 0.0, "word[last]": 1.5, "length": 0.5}
+_BY_TEMPLATE = np.array([_IMPORTANCE.get(name, 1.0) for name in features.TEMPLATES], np.float32)
+
+
+def _unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
+    return sparse.diags_array(1 / np.sqrt(matrix.power(2).sum(axis=1) + 1e-9)).astype(np.float32) @ matrix
+
+
+class CoTraining:
+    def __init__(self, corpus: Corpus, mentions: Mentions) -> None:
+        self.mentions = mentions
+        owners = mentions.names[mentions.heads]  # a short form's contexts count for its full name
+        owners = np.where(mentions.is_seed, mentions.names, owners)
+        worth = np.bincount(owners[mentions.kept], minlength=mentions.names.max() + 1) + 0.0
+        worth[mentions.names] += chance(mentions.keys) * (worth[mentions.names] > 0) + 1e6 * mentions.is_seed
+        self.names = np.sort(np.argsort(-worth)[: min(MAX_NAMES, np.count_nonzero(worth))])
+        self.rows = np.full(len(worth), -1)
+        self.rows[self.names] = np.arange(len(self.names))
+        self.owners = self.rows[owners]
+
+        chosen = np.flatnonzero((self.owners >= 0) & (mentions.kept | mentions.listed))
+        chosen = chosen[
+            ranks(self.owners[chosen], chance(chosen)) < _MENTIONS_PER_NAME * (1 + 9 * mentions.is_seed[chosen])
+        ]
+        spelt = distinct(mentions.keys)
+        spelt = spelt[self.rows[mentions.names[spelt]] >= 0]
+        chosen = chosen[mentions.kept[chosen]]
+        self.views = (
+            self._view(corpus, chosen, self.owners[chosen], features.AROUND),
+            self._view(corpus, spelt, self.rows[mentions.names[spelt]], ~features.AROUND),
+        )
+
+    def _view(self, corpus: Corpus, chosen: np.ndarray, rows: np.ndarray, templates: np.ndarray) -> sparse.csr_array:
+        """A unit row of weighted features per name."""
+        found = examples.of_spans(corpus.reading, self.mentions.spans[chosen], templates)
+        ones = np.ones(len(found.rows), np.float32)
+        counts = sparse.csr_array((ones, (rows[found.owners], found.rows)), (len(self.names), len(found.keys))).sqrt()
+        spread = np.bincount(counts.indices, minlength=len(found.keys))
+        rarity = np.log(2 + len(self.names) / np.maximum(spread, 1)) ** 0.5 * (spread > 1)
+        return _unit_rows(counts @ sparse.diags_array((rarity * _BY_TEMPLATE[found.templates]).astype(np.float32)))
+
+    def _strangers(self, seeds: np.ndarray) -> np.ndarray:
+        """Well-attested names whose contexts are less like any type's than those of its most unusual seeds are."""
+        contexts = self.views[0]
+        attested = np.diff(contexts.indptr) >= np.quantile(np.diff(contexts.indptr), 0.9)
+        strange = attested & ~seeds.any(axis=1)
+        for members in seeds[:, :-1].T.astype(np.float32):
+            likeness = contexts @ (contexts.T @ members)
+            own = ((likeness - 1) / max(members.sum() - 1, 1))[(members > 0) & attested]
+            strange &= likeness / max(members.sum(), 1) < (0.55 * np.median(own) if len(own) > 1 else 0)
+        return strange
+
+    def _votes(self, view: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
+        """Each name's score for each type from the features that labelled names have, its own label left out."""
+        counts = view.T @ labels
+        sizes = counts.sum(axis=0) + 1e-9
+        shares = counts * (sizes[sizes > 1e-6].mean() / sizes) ** 0.7
+        odds = np.log((shares + 0.05) / (shares.mean(axis=1, keepdims=True) + 0.05))
+        return view @ odds.astype(np.float32) - 1e3 * (sizes < 1e-6)
+
+    def word_rows(self, corpus: Corpus, labels: np.ndarray) -> list[examples.Row]:
+        """Nothing is known of a word beyond the pages."""
+        return []
+
+    def label(self, seed: np.ndarray) -> np.ndarray:
+        """Each mention's probabilities, given which mentions are seeds of which types."""
+        seeds = np.zeros((len(self.names), seed.shape[1]), bool)
+        given = seed.any(axis=1) & (self.owners >= 0)
+        seeds[self.owners[given]] = seed[given]
+        fixed = 3 * seeds.astype(np.float32)
+        fixed[self._strangers(seeds), -1] = 0.3
+        labels, size, turn = fixed, _FIRST_STEP, 0
+        while True:
+            votes = [self._votes(view, labels) for view in self.views]
+            if size > len(self.names):
+                break
+            scores = votes[turn % 2] + 0.5 * votes[1 - turn % 2]
+            best, ordered = scores.argmax(axis=1), np.sort(scores, axis=1)
+            margin = ordered[:, -1] - ordered[:, -2]
+            sure = (ranks(best, margin) < np.minimum(size, 0.7 * np.bincount(best)[best])) & ~seeds.any(axis=1)
+            labels = fixed.copy()
+            labels[sure] = np.eye(seed.shape[1], dtype=np.float32)[best[sure]]
+            size, turn = size * _GROWTH, turn + 1
+        chances = special.softmax(1.5 * (votes[0] + votes[1]), axis=1)
+        return np.where(self.owners[:, None] >= 0, chances[self.owners], 0).astype(np.float32)
