@@ -34,6 +34,8 @@ log = logging.getLogger(__name__)
     metavar="FILE",
     help="Write to this file. A .db file gets SQLite tables, and a run that was cut short carries on in it.",
 )
+@click.option("--contact", metavar="TEXT", help="Your e-mail or web address, sent with each download.")
+@click.option("--allow-private", is_flag=True, help="Follow redirects to private network addresses.")
 @load_options
 @jobs_option
 @scheduler_option

@@ -14,6 +14,7 @@ from webner.errors import WebnerError
 
 PIECE_CHARACTERS = 1_000_000  # a longer text file is tagged in runs of whole lines, so that memory stays flat
 BATCH_CHARACTERS = 1_000_000
+_SURELY_SHORT = 2 * PIECE_CHARACTERS
 _DOCUMENT_CHARACTERS = 100  # what a document costs beyond its text
 
 Place = tuple[str, int, int, str | None]  # file, line, offset of the text in its file, and the record's id
@@ -39,25 +40,34 @@ def printable(file: str) -> str:
     return file.encode(errors="backslashreplace").decode()
 
 
-def read_source(source: str, report: OnProblem, kind: str | None, text_field: str) -> Iterator[Document]:
-    if is_url(source):
-        from webner.collect.download import fetch_page
+@dataclass(frozen=True)
+class Reader:
+    """How to read files and addresses."""
 
-        try:
-            yield Document(fetch_page(source).text, source)
-        except WebnerError as error:
-            report(Problem(source, None, str(error)))
-        return
-    for document in files.read_file(source, report, kind=kind, text_field=text_field, piece=PIECE_CHARACTERS):
-        if len(document.text) > PIECE_CHARACTERS:
-            from webner.tag.tagger import MAX_CHARACTERS
+    kind: str | None
+    text_field: str
+    contact: str | None
+    allow_private: bool
 
-            if len(document.text) > MAX_CHARACTERS:
-                report(
-                    Problem(source, document.line, f"a text may hold at most {MAX_CHARACTERS:,} characters; split it")
-                )
-                continue
-        yield document
+    def read(self, source: str, report: OnProblem) -> Iterator[Document]:
+        if is_url(source):
+            from webner.collect.fetch import fetch_page
+
+            try:
+                yield Document(fetch_page(source, contact=self.contact, allow_private=self.allow_private).text, source)
+            except WebnerError as error:
+                report(Problem(source, None, str(error)))
+            return
+        found = files.read_file(source, report, kind=self.kind, text_field=self.text_field, piece=PIECE_CHARACTERS)
+        for document in found:
+            if len(document.text) > _SURELY_SHORT:
+                from webner.tag.tagger import MAX_CHARACTERS  # slow to import
+
+                if len(document.text) > MAX_CHARACTERS:
+                    reason = f"a text may hold at most {MAX_CHARACTERS:,} characters; split it"
+                    report(Problem(source, document.line, reason))
+                    continue
+            yield document
 
 
 def batches(sources: Iterable[tuple[str, Iterable[Document]]], *, records: bool, size: int) -> Iterator[Batch]:

@@ -87,6 +87,8 @@ def tag_files(
     input: str | None = None,
     format: str | None = None,
     text_field: str = "text",
+    contact: str | None = None,
+    allow_private: bool = False,
     jobs: int = 1,
     scheduler: str | None = None,
     **options: Any,
@@ -114,7 +116,7 @@ def tag_files(
         pool = stack.enter_context(executor(jobs, scheduler))
         task = _Task(uuid.uuid4().hex, stack.enter_context(pool.sharing(kb)), options, render, _alone(names, input))
         work = batches.batches(
-            _documents(names, target, summary, store, input, text_field),
+            _documents(names, target, summary, store, batches.Reader(input, text_field, contact, allow_private)),
             records=format in ("jsonl", "sqlite"),
             size=_ACCURATE_BATCH_CHARACTERS if options.get("accurate") else batches.BATCH_CHARACTERS,
         )
@@ -131,7 +133,7 @@ def tag_files(
 
 
 def _documents(
-    names: list[str], target: object, summary: Summary, store: results.Results | None, kind: str | None, text_field: str
+    names: list[str], target: object, summary: Summary, store: results.Results | None, reader: batches.Reader
 ) -> Iterator[tuple[str, Iterable[files.Document]]]:
     def report(problem: files.Problem) -> None:
         summary.report(problem)
@@ -141,9 +143,9 @@ def _documents(
     # The output may lie in a folder being read.
     own = {f"{target.resolve()}{end}" for end in ("", "-wal", "-shm")} if isinstance(target, Path) else set()
     for name in names:
-        for source in [name] if batches.is_url(name) else files.list_files([name], report, kind=kind):
+        for source in [name] if batches.is_url(name) else files.list_files([name], report, kind=reader.kind):
             if not own or os.path.realpath(source) not in own:
-                documents = batches.read_source(source, report, kind, text_field)
+                documents = reader.read(source, report)
                 yield source, store.remaining(source, documents) if store else documents
 
 

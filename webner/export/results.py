@@ -137,7 +137,6 @@ def opened(path: Path, kb: Path, options: Mapping[str, Any]) -> Iterator[Results
                 db.executescript(_SCHEMA)
             if db.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
                 raise InputError(f"{path} is a database, but not one of webner's results. Name a new --output.")
-            db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
             if not db.execute("SELECT 1 FROM documents").fetchone():
                 db.execute("REPLACE INTO job (rowid, settings) VALUES (1, ?)", [settings])
             if db.execute("SELECT settings FROM job").fetchall() != [(settings,)]:
@@ -145,6 +144,7 @@ def opened(path: Path, kb: Path, options: Mapping[str, Any]) -> Iterator[Results
                     f"{path} was begun with another knowledge base or other options, or the knowledge base has changed "
                     "since. Use the same ones to carry on, or name a new --output."
                 )
+            db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
             yield Results(db, path)
             db.commit()
             with suppress(sqlite3.OperationalError):  # a reader has it open
