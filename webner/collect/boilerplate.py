@@ -9,30 +9,9 @@ from bs4 import UnicodeDammit
 MAX_TAGS = 200_000  # read from one page; extraction takes about 15 ms per thousand
 
 # Inside these holders trafilatura runs blocks together ("OsloLima"), so each block's edges are marked beforehand.
-_HOLDERS = frozenset(
-    ["li", "td", "th", "dd", "dt", "blockquote", "figcaption", "a", "span", "h1", "h2", "h3", "h4", "h5", "h6"]
-)
-_BLOCKS = [
-    "p",
-    "div",
-    "br",
-    "section",
-    "article",
-    "header",
-    "li",
-    "dd",
-    "dt",
-    "tr",
-    "td",
-    "th",
-    "blockquote",
-    "h1",
-    "h2",
-    "h3",
-    "h4",
-    "h5",
-    "h6",
-]
+_HEADINGS = [f"h{level}" for level in range(1, 7)]
+_HOLDERS = {"li", "td", "th", "dd", "dt", "blockquote", "figcaption", "a", "span", *_HEADINGS}
+_BLOCKS = ["p", "div", "br", "section", "article", "header", "li", "dd", "dt", "blockquote", *_HEADINGS]
 _EDGE = "\u241e"
 _LIST_MARK = re.compile(r"^\s*- ")
 _TABLE_RULE = re.compile(r"[|\s-]*")
@@ -53,7 +32,7 @@ def title_and_text(html: bytes | str, charset: str = "") -> tuple[str, str]:
     if tree is None:
         return "", ""
     title = " ".join((tree.findtext(".//title") or "").split())
-    for block in tree.iter(_BLOCKS):
+    for block in tree.iterdescendants(_BLOCKS):
         if block.getparent().tag in _HOLDERS and (block.tag == "br" or block.text_content().strip()):
             block.text = None if block.tag == "br" else _EDGE + (block.text or "")
             block.tail = _EDGE + (block.tail or "")

@@ -156,12 +156,11 @@ class Client:
         return result.result()
 
     def _get(self, url: str, attempt: _Attempt) -> Reply:
-        origin = origin_of(url)
+        home = origin_of(url), f"https://{host_of(url)}"
         for _ in range(REDIRECTS + 1):
             if attempt.robots:
                 self._check_robots(url, attempt.end)
-            home = origin_of(url) == origin
-            reply = self._retrying(url, attempt, attempt.typed and home)
+            reply = self._retrying(url, attempt, attempt.typed and origin_of(url) in home)
             if reply.status < 300:
                 return reply
             if reply.status >= 400 or "Location" not in reply.headers:

@@ -8,25 +8,7 @@ from webner.collect.page import Page, Query
 
 _MENTIONS = 5  # looked at in each page
 _WINDOW = 150  # characters either side of a mention
-_FILLERS = frozenset(
-    [
-        "and",
-        "another",
-        "any",
-        "are",
-        "for",
-        "from",
-        "name",
-        "not",
-        "other",
-        "proper",
-        "such",
-        "that",
-        "the",
-        "which",
-        "with",
-    ]
-)
+_FILLERS = {"and", "another", "any", "for", "from", "name", "other", "proper", "such", "that", "the", "which", "with"}
 
 
 def best(pages: Iterable[Page], query: Query) -> list[Page]:

@@ -13,13 +13,7 @@ from webner.errors import SourceError
 log = logging.getLogger(__name__)
 
 _STRIKES = 3  # failed searches in a row, after which a provider is left alone
-_FINAL = (
-    UNREACHABLE,
-    "bad certificate",
-    "HTTP 401",
-    "HTTP 403",
-    "HTTP 404",
-)  # one of these is enough, if it comes first
+_FINAL = (UNREACHABLE, "bad certificate", "HTTP 401", "HTTP 403", "HTTP 404")  # if met before any answer
 
 
 class Searches:

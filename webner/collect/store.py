@@ -112,8 +112,10 @@ class Store:
         self._run(f"REPLACE INTO pages ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", *row.values())
 
     def _run(self, sql: str, *values: object) -> list[Any]:
+        # SQLite takes no lone surrogates, which a character reference such as &#xD800; can yield.
+        storable = [value.encode(errors="replace").decode() if isinstance(value, str) else value for value in values]
         with self._lock:
-            return self._db.execute(sql, values).fetchall()
+            return self._db.execute(sql, storable).fetchall()
 
 
 def _key(provider: str, query: Query) -> int:

@@ -33,7 +33,7 @@ class DuckDuckGo:
         from ddgs.exceptions import DDGSException
 
         engine = self._engine
-        parameters = engine.build_payload(_words(query), self._region, "moderate", None)
+        parameters = engine.build_payload(_words(query), self._region, "moderate", None, page=1)
         try:
             with self._client.turn(self._client.host(engine.search_url)):
                 reply = engine.http_client.get(engine.search_url, params=parameters)

@@ -15,9 +15,7 @@ from webner.collect.relevance import best
 from webner.errors import SourceError
 
 _BATCH = 50  # pages whose content one request may hold
-_WIKIMEDIA = re.compile(
-    r"(.*\.)?(wik(i(pedia|media|news|books|quote|source|versity|voyage|data)|tionary)|mediawiki)\.org"
-)
+_WIKIMEDIA = re.compile(r"(.*\.)?(wiki(pedia|media|news|books|quote|source|versity|voyage)|wiktionary)\.org")
 _SEARCH = {
     "action": "query",
     "format": "json",

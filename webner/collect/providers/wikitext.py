@@ -8,10 +8,8 @@ from mwparserfromhell.nodes import Heading, Tag, Wikilink
 from mwparserfromhell.wikicode import Wikicode
 
 _LONGEST = 300_000  # characters read from one page
-_NOT_PROSE = frozenset(
-    ["ref", "references", "table", "gallery", "math", "score", "syntaxhighlight", "timeline", "imagemap", "sup"]
-)
-_BLOCKS = frozenset(["br", "p", "div", "blockquote", "li", "dd", "dt"])
+_NOT_PROSE = {"ref", "references", "table", "gallery", "math", "score", "syntaxhighlight", "timeline", "imagemap"}
+_BLOCKS = {"br", "p", "div", "blockquote", "li", "dd", "dt", "table"}
 _NAMESPACED = re.compile(r"\s*[^\s:]+:(?!\s)")  # File:, Category: and their translations; a title's colon has a space
 _LEFTOVERS = re.compile(r"'{2,}|__[A-Z]+__| ?\([ ,;]*\)|(?<=\()[ ,;]+")
 
@@ -28,7 +26,7 @@ def _prose(code: Wikicode) -> Iterator[str]:
     for node in code.nodes:
         if isinstance(node, Tag):
             name = str(node.tag).lower()
-            edge = "\n\n" if name in _BLOCKS or name == "table" else ""
+            edge = "\n\n" if name in _BLOCKS else ""
             yield edge
             if name not in _NOT_PROSE and node.contents:
                 yield from _prose(node.contents)
