@@ -12,8 +12,11 @@ from loopback import serve
 from stand_ins import TEXTS, Listed, article, collect, in_turn, reply, site
 
 import webner
+from webner.collect.collector import Collector
 from webner.collect.page import Query
+from webner.collect.sources import Sources
 from webner.errors import SourceError
+from webner.workers import Pool
 
 GERMAN = (
     "Die Fähre verließ den Hafen am Mittag, und niemand an Bord wusste, wo sie am Abend anlegen würde. "
@@ -108,6 +111,18 @@ def test_a_stored_search_serves_a_smaller_limit_but_not_a_larger(tmp_path):
         provider = Listed([f"{server.url}/{n}" for n in range(5)])
         counts = [len(collect(tmp_path, provider, queries=[Query("a", limit=n)])[0]) for n in (3, 2, 4)]
     assert (counts, len(provider.asked)) == ([3, 2, 4], 2)
+
+
+def test_a_rationed_provider_is_asked_for_all_seeds_but_few_later_names(tmp_path):
+    def asked(seeds, rationed):
+        provider = Listed([], f"{seeds} {rationed}")
+        provider.rationed = rationed
+        with Collector(Sources([provider], cache=tmp_path), Pool()) as collector:
+            for turn, count in enumerate([seeds, 120, 120]):
+                list(collector.search(Query(f"name {turn} {n}") for n in range(count)))
+        return len(provider.asked)
+
+    assert (asked(40, True), asked(170, True), asked(40, False)) == (70, 170, 280)
 
 
 def test_two_runs_can_share_a_cache(tmp_path):

@@ -76,6 +76,12 @@ def test_wikitext_gives_its_prose():
     assert plain_text(wikitext) == "Oslo is the capital of Norway. See Oslo: A History by A&B.\nFrogner\nSagene\nAlna"
 
 
+@pytest.mark.parametrize("opening", ["{{a|", "[[a|", "<b>", "<ref ", "{|\n"])
+def test_wikitext_is_read_only_until_too_much_is_left_open(opening):
+    text = plain_text("Oslo.\n\n" + opening * 50_000 + "Lima.")
+    assert text.startswith("Oslo.") and "Lima" not in text
+
+
 MARKUP = [
     "<p>",
     "</p>",

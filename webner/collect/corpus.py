@@ -17,7 +17,7 @@ from webner.collect import files
 from webner.collect.cache import digest
 from webner.collect.page import Page, Query
 from webner.collect.paging import PAGE_CHARACTERS, pages_of
-from webner.collect.relevance import best
+from webner.collect.relevance import CHOICE, best
 from webner.collect.report import Report
 from webner.errors import InputError, SourceError
 from webner.progress import meter
@@ -38,7 +38,6 @@ INSERT INTO words (words, rank) VALUES ('hashsize', 33554432);
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af]+")
 _COMMIT_SECONDS = 5  # an interrupted run keeps the files it had finished by the last commit
 _PROBLEMS_NAMED = 20  # per file; the rest are counted
-_CHOICE = 3  # candidates per page wanted
 _SCAN = 30  # matches read per page wanted, at most, in search of the exact spelling
 
 
@@ -104,7 +103,7 @@ class Corpus:
                 exact.append(page)
             elif len(loose) < query.limit:
                 loose.append(page)
-            if len(exact) == _CHOICE * query.limit:
+            if len(exact) == CHOICE * query.limit:
                 break
         return best(exact + loose, query)
 

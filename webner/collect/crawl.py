@@ -24,6 +24,7 @@ from webner.progress import progress
 from webner.workers import ordered_map
 
 PAGES_PER_SITE = 50  # downloaded in one run
+RATION = 70  # at 10 requests a minute, later rounds stop at this many searches in all
 _VOTERS = 200  # the first pages, whose commonest language is taken for the run's
 _OVER_BUDGET = "page budget spent"
 _NOTES = {
@@ -45,6 +46,7 @@ class Crawl:
         self._downloads = Downloads(self._client, self._store)
         self._wikis = {host_of(provider.url) for provider in providers if isinstance(provider, MediaWiki)}
         self._pages_left, self._seconds_left = sources.max_pages, 60 * sources.max_minutes
+        self._asked = 0
         self._met: set[int] = set()
         self._sites: Counter[str] = Counter()
         self._language: str | None = None
@@ -91,7 +93,13 @@ class Crawl:
         """Run the searches, and start the downloads. Each search gets an even share of the pages left."""
         if len(queries) > self._pages_left:
             self._report.note(_NOTES[_OVER_BUDGET])
-        answers = [searches.submit(query) for query in queries[: self._pages_left] for searches in self._searches]
+        answers = [
+            searches.submit(query)
+            for turn, query in enumerate(queries[: self._pages_left], self._asked)
+            for searches in self._searches
+            if not self._asked or turn < RATION or not getattr(searches.provider, "rationed", False)
+        ]
+        self._asked += len(queries)
         chosen = []
         for done, answer in enumerate(progress(answers, "Searching", unit="searches")):
             share = -(-self._pages_left // (len(answers) - done))

@@ -26,4 +26,7 @@ def check_language(code: str) -> None:
 def _identifier() -> Any:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-    return LanguageIdentifier.from_model_file(MODEL_FILE)
+    identifier = LanguageIdentifier.from_model_file(MODEL_FILE)
+    # The others are often taken for a larger neighbour: one Chinese page in seven is otherwise called Wu.
+    identifier.set_languages([code for code in identifier.labels if len(code) == 2])
+    return identifier

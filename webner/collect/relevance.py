@@ -6,6 +6,7 @@ from itertools import islice
 
 from webner.collect.page import Page, Query
 
+CHOICE = 3  # candidates worth fetching per page wanted
 _MENTIONS = 5  # looked at in each page
 _WINDOW = 150  # characters either side of a mention
 _FILLERS = {"and", "another", "any", "for", "from", "name", "other", "proper", "such", "that", "the", "which", "with"}

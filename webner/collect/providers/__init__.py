@@ -21,7 +21,7 @@ def make_providers(sources: Sources, client: Client) -> list[Provider]:
     if not sources.offline and any(isinstance(provider, MediaWiki) and provider.rationed for provider in providers):
         log.info(
             "Wikimedia allows 10 requests a minute without a contact, and 200 with one. "
-            "Pass --contact with your e-mail address or URL to finish sooner."
+            "Pass --contact with your e-mail address or URL to search it for more names."
         )
     return list({provider.name: provider for provider in providers}.values())
 

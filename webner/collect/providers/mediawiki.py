@@ -11,7 +11,7 @@ from webner.collect.client import Client, host_of
 from webner.collect.page import Page, Query
 from webner.collect.providers.replies import expecting, quoted, without_login
 from webner.collect.providers.wikitext import plain_text
-from webner.collect.relevance import best
+from webner.collect.relevance import CHOICE, best
 from webner.errors import SourceError
 
 _BATCH = 50  # pages whose content one request may hold
@@ -24,7 +24,6 @@ _SEARCH = {
     "generator": "search",
     "gsrwhat": "text",  # some wikis search only titles by default
     "gsrnamespace": 0,
-    "gsrlimit": _BATCH,
     "prop": "revisions|info",
     "rvprop": "content",
     "rvslots": "main",
@@ -61,7 +60,15 @@ class MediaWiki:
         more: dict[str, Any] = {}
         for _ in range(2 if self.rationed else 5 * batches):
             reply = orjson.loads(
-                self._client.api(self.url, {**_SEARCH, "gsrsearch": quoted(query.phrase), **more}).body
+                self._client.api(
+                    self.url,
+                    {
+                        **_SEARCH,
+                        "gsrsearch": quoted(query.phrase),
+                        "gsrlimit": min(CHOICE * query.limit, _BATCH),
+                        **more,
+                    },
+                ).body
             )
             if error := reply.get("error"):
                 raise SourceError(f"{error['code']}: {error.get('info', '')}"[:200])
