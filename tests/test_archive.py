@@ -15,13 +15,15 @@ from click.testing import CliRunner
 
 from webner import workers
 from webner.cli import main
-from webner.errors import InputError
+from webner.errors import InputError, WebnerError
 from webner.export import batches, results
 from webner.export.bulk import tag_files
 
 
 def record(number):
-    return json.dumps({"id": number, "n": 1, "text": f"Order {number}: the engineer Nora Velde lives in Oslo."}) + "\n"
+    return (
+        json.dumps({"id": number, "n": 2**70, "text": f"Order {number}: the engineer Nora Velde lives in Oslo."}) + "\n"
+    )
 
 
 def query(path, sql):
@@ -52,7 +54,7 @@ def test_the_database_holds_what_the_tagger_finds(kb, tagger, archive, tmp_path)
     text = json.loads(record(305))["text"]
     assert (done.documents, done.entities) == (900, len(dump(tmp_path / "r.db")[1]))
     assert query(tmp_path / "r.db", "SELECT text, fields FROM documents WHERE record_id = '305'") == [
-        (text, '{"n": 1}')
+        (text, '{"n":1180591620717411303424}')
     ]
     found = query(
         tmp_path / "r.db", "SELECT file, line, start, end, text, type, score FROM entities WHERE record_id = '305'"
@@ -149,11 +151,11 @@ def cluster(tmp_path):
         with distributed.Client(scheduler_file=card, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=120)
             address = client.scheduler.address
-        yield address, processes[1]
+        yield address, *processes[:2]
 
 
-def test_a_cluster_that_loses_a_worker_loses_nothing(kb, archive, cluster, tmp_path):
-    address, worker = cluster
+def test_a_cluster_that_loses_a_worker_loses_nothing_and_a_lost_scheduler_is_named(kb, archive, cluster, tmp_path):
+    address, scheduler, worker = cluster
     expected, copy = written(kb, archive), shutil.copy(kb, tmp_path / "copy.db")
 
     class Killing(io.BytesIO):
@@ -166,6 +168,13 @@ def test_a_cluster_that_loses_a_worker_loses_nothing(kb, archive, cluster, tmp_p
     assert worker.wait(10) == -9
     assert output.getvalue() == expected
     assert len(list((tmp_path / "dask").rglob("webner-*"))) == 1  # only the killed worker's copy is left
+
+    class Stopping(io.BytesIO):
+        def flush(self):
+            scheduler.terminate()
+
+    with pytest.raises(WebnerError, match="Lost the Dask scheduler"):
+        tag_files(kb, archive, Stopping(), scheduler=address)
 
 
 def test_an_absent_scheduler_gets_a_message(kb, archive, monkeypatch):

@@ -25,7 +25,7 @@ from webner.gold import read_gold
 from webner.tag.entity import Entity
 
 TEXT = "The engineer Nora Velde said that she lives in Oslo.\r\nShe moved to Lima last year."
-PAGE = f"<html><body><nav><a href='/'>Home</a></nav><article><p>{TEXT}</p></article></body></html>"
+PAGE = f"<html><body><nav><a href='/'>Home</a></nav><article><p>{(TEXT + ' ') * 4}</p></article></body></html>"
 JSONL = ("--input", "jsonl", "--format", "jsonl")
 
 
@@ -184,7 +184,7 @@ def test_output_files_are_whole_or_unchanged(run, kb, tmp_path):
         done = run(*arguments)
         assert done.exit_code == 1 and message in done.stderr
     assert {path: path.read_bytes() for path in before} == before
-    assert sorted(tmp_path.iterdir()) == [source, output]
+    assert sorted(tmp_path.iterdir()) == sorted(before)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX pipes and signals")

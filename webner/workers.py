@@ -1,5 +1,6 @@
 """Run work in this process, in several, or on a Dask cluster, through one `concurrent.futures` interface."""
 
+import math
 import os
 import signal
 import threading
@@ -7,7 +8,7 @@ import time
 import uuid
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -20,13 +21,21 @@ Result = TypeVar("Result")
 MAX_JOBS = 256
 _TASKS_PER_WORKER = 3  # in flight, so that none waits while the caller takes a result
 _CONNECT_SECONDS = 10
+_RECOUNT_SECONDS = 5
 
 
 class Pool(Executor):
     """An executor that knows how many tasks it can run at once. Without `submit`, it runs each as it is given."""
 
     def __init__(self, submit: Callable[..., Future] | None = None, width: int = 1, client: Any = None) -> None:
-        self._submit, self.width, self._client = submit, width, client
+        self._submit, self._width, self._client = submit, width, client
+        self._counted = -math.inf
+
+    @property
+    def width(self) -> int:
+        if self._client and time.monotonic() > self._counted + _RECOUNT_SECONDS:  # a cluster's workers come and go
+            self._width, self._counted = max(sum(self._client.nthreads().values()), 1), time.monotonic()
+        return self._width
 
     @contextmanager
     def sharing(self, path: Path) -> Iterator[Callable[[], Path]]:
@@ -39,7 +48,7 @@ class Pool(Executor):
         try:
             yield partial(_copy_path, name)
         finally:
-            with suppress(OSError):  # the scheduler may be gone
+            with suppress(Exception):  # the scheduler may be gone
                 self._client.unregister_worker_plugin(name)
 
     @property
@@ -74,10 +83,10 @@ def ordered_map(pool: Executor, function: Callable[[Item], Result], items: Itera
     if isinstance(pool, Pool) and pool.inline:
         yield from map(function, items)
         return
-    width = pool.width if isinstance(pool, Pool) else os.cpu_count() or 1
     pending: deque[Future[Result]] = deque()
     for item in items:
         pending.append(pool.submit(function, item))
+        width = pool.width if isinstance(pool, Pool) else os.cpu_count() or 1
         while pending and (len(pending) >= _TASKS_PER_WORKER * width or pending[0].done()):
             yield pending.popleft().result()
     while pending:
@@ -127,11 +136,12 @@ def _cluster(address: str) -> Iterator[Pool]:
             client.wait_for_workers(1, timeout=3 * _CONNECT_SECONDS)
         except TimeoutError as error:
             raise InputError(f"The scheduler has no workers. Start some: dask worker {address}") from error
-        threads = sum(client.nthreads().values())
         try:
-            yield Pool(client.get_executor(pure=False).submit, max(threads, 1), client)
+            yield Pool(client.get_executor(pure=False).submit, client=client)
         except distributed.KilledWorker as error:
             raise WebnerError("One task killed several Dask workers. Give them more memory and run again.") from error
+        except (CancelledError, distributed.comm.CommClosedError, distributed.client.ClosedClientError) as error:
+            raise WebnerError(f"Lost the Dask scheduler at {address}. Start it again, and run again.") from error
 
 
 def _copier(name: str, data: bytes) -> Any:

@@ -3,6 +3,8 @@
 `--help` imports them all, so they import the library inside their functions.
 """
 
+import atexit
+import gc
 import importlib
 import logging
 import os
@@ -14,6 +16,7 @@ import click
 
 from webner.errors import WebnerError
 
+_OBJECTS_PER_COLLECTION = 100_000  # at Python's default, imports and batches spend a tenth of their time collecting
 _INTERRUPTED = 130  # what a shell reports after Ctrl-C
 
 
@@ -80,6 +83,8 @@ def main(ctx: click.Context, quiet: bool) -> None:
       webner train kb/general.db --seeds seeds/general.toml
       echo "Ada Lovelace was born in London." | webner tag kb/general.db
     """
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    atexit.register(gc.freeze)  # spares a last collection, of everything numba imported
     log, handler = logging.getLogger("webner"), _Messages()
     level = log.level
     log.addHandler(handler)

@@ -3,10 +3,12 @@
 import json
 import select
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+import orjson
 
 from webner.collect import files
 from webner.collect.files import STDIN, Document, OnProblem, Problem
@@ -16,7 +18,9 @@ PIECE_CHARACTERS = 1_000_000  # a longer text file is tagged in runs of whole li
 BATCH_CHARACTERS = 1_000_000
 _SURELY_SHORT = 2 * PIECE_CHARACTERS
 _DOCUMENT_CHARACTERS = 100  # what a document costs beyond its text
+_EXACT_TYPES = frozenset([str, int, bool, type(None)])
 
+Keeper = Callable[[Document, dict[str, Any]], str | None]  # what the output needs of a record, as JSON
 Place = tuple[str, int, int, str | None]  # file, line, offset of the text in its file, and the record's id
 
 
@@ -26,7 +30,7 @@ class Batch:
 
     texts: list[str] = field(default_factory=list)
     places: list[Place] = field(default_factory=list)
-    records: list[str | None] = field(default_factory=list)  # JSON objects; None for a document that is not one
+    records: list[str | None] = field(default_factory=list)  # what a `Keeper` gave
     pages: dict[int, bytes] = field(default_factory=dict)  # by position, the HTML of texts still to be extracted
     finished: list[str] = field(default_factory=list)  # files read to their end
 
@@ -49,7 +53,7 @@ class Reader:
     contact: str | None
     allow_private: bool
 
-    def read(self, source: str, report: OnProblem) -> Iterator[Document]:
+    def read(self, source: str, report: OnProblem) -> Generator[Document]:
         if is_url(source):
             from webner.collect.fetch import fetch_page
 
@@ -70,7 +74,7 @@ class Reader:
             yield document
 
 
-def batches(sources: Iterable[tuple[str, Iterable[Document]]], *, records: bool, size: int) -> Iterator[Batch]:
+def batches(sources: Iterable[tuple[str, Iterable[Document]]], *, keep: Keeper | None, size: int) -> Generator[Batch]:
     """Yield batches of about `size` characters, at least one; a smaller one whenever standard input pauses."""
     batch, filled = Batch(), 0
     for source, documents in sources:
@@ -82,7 +86,7 @@ def batches(sources: Iterable[tuple[str, Iterable[Document]]], *, records: bool,
                 filled += len(document.html)
             batch.texts.append(document.text)
             batch.places.append((name, document.line, document.offset, _id(document, record) if record else None))
-            batch.records.append(_record(document, record) if records and record else None)
+            batch.records.append(keep(document, record) if keep and record else None)
             filled += len(document.raw or document.text) + _DOCUMENT_CHARACTERS
             if filled >= size or (may_pause and not select.select([0], [], [], 0)[0]):
                 yield batch
@@ -95,17 +99,30 @@ def _can_pause() -> bool:
     return sys.platform != "win32" and sys.stdin is sys.__stdin__ and not Path("/dev/stdin").is_file()
 
 
+def _exact(document: Document) -> dict[str, Any]:
+    """The record, parsed again: orjson, which read it, rounds whole numbers beyond 64 bits."""
+    return json.loads(document.raw) if document.raw else document.record or {}
+
+
 def _id(document: Document, record: dict[str, Any]) -> str | None:
     value = record.get("id")
-    if type(value) is float and document.raw:  # orjson rounds whole numbers beyond 64 bits
-        value = json.loads(document.raw)["id"]
-    return value if value is None or type(value) is str else str(value)
+    if value is None or type(value) is str:
+        return value
+    return str(value if type(value) is int else _exact(document)["id"])
 
 
-def _record(document: Document, record: dict[str, Any]) -> str:
-    """The record as it was written, so that no number is rounded; but without the entities of an earlier run."""
+def whole_record(document: Document, record: dict[str, Any]) -> str:
+    """The record as it was written, but without the entities of an earlier run."""
     raw = document.raw
     if raw and "entities" not in record and "\r" not in (raw := raw.strip()) and "\n" not in raw:
         return raw
-    kept = {key: value for key, value in (json.loads(raw) if raw else record).items() if key != "entities"}
-    return json.dumps(kept, ensure_ascii=False)
+    return json.dumps({key: value for key, value in _exact(document).items() if key != "entities"}, ensure_ascii=False)
+
+
+def other_fields(document: Document, record: dict[str, Any]) -> str | None:
+    """The record without its text and id, if it has more."""
+    fields = {key: value for key, value in record.items() if value is not document.text and key != "id"}
+    if _EXACT_TYPES.issuperset(map(type, fields.values())):
+        return orjson.dumps(fields).decode() if fields else None
+    exact = _exact(document)
+    return json.dumps({key: exact[key] for key in fields}, ensure_ascii=False, separators=(",", ":"))

@@ -8,7 +8,7 @@ import os
 import sys
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import webner
 from webner.collect import files
-from webner.errors import InputError, KnowledgeBaseError
+from webner.errors import InputError
 from webner.export import batches, formats, results
 from webner.progress import meter
 from webner.workers import executor, ordered_map
@@ -103,6 +103,11 @@ def tag_files(
     names = [os.fspath(source) for source in ([sources] if isinstance(sources, str | os.PathLike) else sources)]
     target = Path(output) if isinstance(output, str | os.PathLike) else output or sys.stdout.buffer
     format = _format(format, target)
+    if scheduler or not kb.is_file():  # otherwise loading finds the fault, without this process importing more
+        from webner.kb.files import opened
+
+        with opened(kb):
+            pass
     _check(kb, names, target, input)
     with ExitStack() as stack:
         store = None
@@ -117,10 +122,12 @@ def tag_files(
         task = _Task(uuid.uuid4().hex, stack.enter_context(pool.sharing(kb)), options, render, _alone(names, input))
         work = batches.batches(
             _documents(names, target, summary, store, batches.Reader(input, text_field, contact, allow_private)),
-            records=format in ("jsonl", "sqlite"),
+            keep={"jsonl": batches.whole_record, "sqlite": batches.other_fields}.get(format),
             size=_ACCURATE_BATCH_CHARACTERS if options.get("accurate") else batches.BATCH_CHARACTERS,
         )
-        bar = stack.enter_context(meter("Tagging", unit="documents")) if isinstance(target, Path) else None
+        stack.enter_context(closing(work))
+        on_screen = not isinstance(target, Path) and target.isatty()  # where a bar would garble the results
+        bar = None if on_screen else stack.enter_context(meter("Tagging", unit="documents"))
         stack.callback(_tagger.cache_clear)
         for written, documents, entities in ordered_map(pool, task, work):
             write(written)
@@ -145,8 +152,8 @@ def _documents(
     for name in names:
         for source in [name] if batches.is_url(name) else files.list_files([name], report, kind=reader.kind):
             if not own or os.path.realpath(source) not in own:
-                documents = reader.read(source, report)
-                yield source, store.remaining(source, documents) if store else documents
+                with closing(reader.read(source, report)) as documents:
+                    yield source, store.remaining(source, documents) if store else documents
 
 
 def _alone(names: list[str], kind: str | None) -> bool:
@@ -169,8 +176,6 @@ def _format(format: str | None, target: object) -> str:
 
 def _check(kb: Path, names: list[str], target: object, kind: str | None) -> None:
     """Fail before any work, and before any file is touched."""
-    if not kb.is_file():
-        raise KnowledgeBaseError(f"There is no knowledge base at {kb}. Check the path, or build one: webner train")
     if kind not in (None, "text", "jsonl", "html"):
         raise InputError(f"Cannot read input of kind {kind!r}. Choose from: text, jsonl, html.")
     paths = [name for name in names if name != files.STDIN and not batches.is_url(name)]

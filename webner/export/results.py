@@ -50,16 +50,10 @@ class Rows(NamedTuple):
 def rows(tagged: Tagged) -> Rows:
     batch = tagged.batch
     documents = [
-        (*place, text, _other_fields(record, text) if record else None)
-        for place, text, record in zip(batch.places, batch.texts, batch.records, strict=True)
+        (*place, text, record) for place, text, record in zip(batch.places, batch.texts, batch.records, strict=True)
     ]
     mentions = [(at, *e[:5], details_json(e)) for at, entities in enumerate(tagged.entities) for e in entities]
     return Rows(documents, mentions, batch.finished)
-
-
-def _other_fields(record: str, text: str) -> str | None:
-    fields = {key: value for key, value in json.loads(record).items() if key != "id" and value != text}
-    return json.dumps(fields) if fields else None
 
 
 class Results:
