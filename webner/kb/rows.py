@@ -8,6 +8,9 @@ import numpy as np
 import orjson
 from sqlite_utils import Database
 
+from webner.kb.checks import unpacked
+from webner.kb.corrections import listed
+
 Row = Sequence[Any]
 
 
@@ -50,13 +53,13 @@ def type_weights(db: Database) -> list[Row]:
 
 def corrections(db: Database) -> list[Row]:
     """Name and type, oldest first; a rejected name has no type."""
-    return db.execute("SELECT name, type FROM corrections ORDER BY created, name").fetchall()
+    return [correction[:2] for correction in reversed(listed(db))]
 
 
 def arrays(db: Database, name: str) -> dict[str, np.ndarray] | None:
     """A stored group of arrays, in NumPy's own format with pickling off."""
     row = db.execute("SELECT data FROM arrays WHERE name = ?", [name]).fetchone()
-    return dict(np.load(io.BytesIO(row[0]), allow_pickle=False)) if row else None
+    return unpacked(row[0]) if row else None
 
 
 def put_arrays(db: Database, name: str, values: Mapping[str, Any]) -> None:

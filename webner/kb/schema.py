@@ -7,6 +7,8 @@ import re
 
 import sqlite_utils
 
+from webner.kb import views
+
 APPLICATION_ID = int.from_bytes(b"WNER")
 VERSION = 1
 migrations = sqlite_utils.Migrations("webner")
@@ -27,6 +29,8 @@ CREATE TABLE names (
     line_id INTEGER REFERENCES lines
 );
 CREATE INDEX names_by_folded ON names (folded);
+CREATE INDEX names_by_strength ON names (confidence DESC, count DESC);
+CREATE INDEX names_by_doubt ON names (count * (1 - confidence)) WHERE count * (1 - confidence) > 0;
 CREATE TABLE ngrams (
     ngram TEXT, type TEXT REFERENCES types (type), count INTEGER NOT NULL, probability REAL NOT NULL,
     PRIMARY KEY (ngram, type)
@@ -52,7 +56,7 @@ CREATE TABLE rounds (
     round INTEGER, type TEXT REFERENCES types (type), names INTEGER NOT NULL, PRIMARY KEY (round, type)
 ) WITHOUT ROWID;
 CREATE TABLE held_out_seeds (name TEXT NOT NULL, type TEXT NOT NULL, predicted TEXT, probability REAL NOT NULL);
-CREATE TABLE corrections (name TEXT PRIMARY KEY, type TEXT, created TEXT NOT NULL);
+CREATE TABLE corrections (name TEXT PRIMARY KEY, type TEXT, created TEXT NOT NULL, folded TEXT NOT NULL UNIQUE);
 CREATE TABLE arrays (name TEXT PRIMARY KEY, data BLOB NOT NULL);
 """
 TABLES = frozenset(re.findall(r"CREATE TABLE (\w+)", _TABLES))
@@ -62,6 +66,7 @@ COMPILED_FROM = ("types", "names", "words", "boundary_weights", "type_weights")
 @migrations()
 def create_tables(db: sqlite_utils.Database) -> None:
     db.executescript(_TABLES)
+    views.create(db.conn)
     # Editing a row that the tagger uses discards the compiled copy, so the edit takes effect at the next load.
     for table in COMPILED_FROM:
         for change in ("INSERT", "UPDATE", "DELETE"):

@@ -1,6 +1,5 @@
 """Turn the rows of a knowledge base into the arrays that the kernels read."""
 
-import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -76,21 +75,38 @@ def compile_rows(db: Database) -> Arrays:
 def _take(arrays: Arrays, name: str, kind: type, *shape: int) -> np.ndarray:
     """An array in exactly the form that the kernels assume, since they check no bounds."""
     array = arrays[name]
-    if array.shape != (shape or (len(array),)) or len(array) >= hashing.MAX_ROWS or not np.isfinite(array).all():
+    sized = array.shape == (shape or (len(array),)) and len(array) < hashing.MAX_ROWS // 2
+    if not (sized and np.can_cast(array.dtype, kind) and np.isfinite(array).all()):
         raise ValueError(f"its array {name} is malformed")
     return np.array(array, kind, order="C")
 
 
+def _keys(arrays: Arrays, name: str) -> np.ndarray:
+    """Hashes that spread over their table. Keys made to collide would take hours to index."""
+    keys = _take(arrays, name, np.uint64)
+    mask = np.uint64(len(hashing.empty_table(len(keys))) - 1)
+    if np.bincount((keys & mask).astype(np.int64) >> 9).max(initial=0) > 420:  # of 512 slots, at most half are full
+        raise ValueError(f"its array {name} holds no hashes")
+    return keys
+
+
 def lexicon(arrays: Arrays) -> describe.Lexicon:
-    keys = _take(arrays, "word_keys", np.uint64)
+    keys = _keys(arrays, "word_keys")
     usages = _take(arrays, "usages", np.uint8, len(keys))
     return describe.Lexicon(hashing.table(keys), np.minimum(usages, len(describe.USAGES) - 1))
 
 
+def _cases(name: str) -> tuple[str, ...]:
+    """A correction also overrides its name under more capitals. Only a lone word in capitals, such as WHO, has none."""
+    return (name,) if name.isupper() and " " not in name else (name, name.title(), name.upper())
+
+
 def names(arrays: Arrays, types: Sequence[str], corrections: Sequence[rows.Row] = ()) -> known.Names:
     """The known names, overlaid with the corrections. One whose type no longer exists is ignored."""
-    keys = _take(arrays, "name_keys", np.uint64)
-    corrections = [(name, kind) for name, kind in corrections if kind is None or kind in types]
+    keys = _keys(arrays, "name_keys")
+    corrections = [
+        (spelling, kind) for name, kind in corrections if kind is None or kind in types for spelling in _cases(name)
+    ]
     new_keys, new_beginnings = known.name_keys([name for name, _ in corrections])
     levels = np.array([known.REJECTED if kind is None else known.FIXED for _, kind in corrections], np.uint8)
     weights = np.zeros((len(corrections), len(types) + 1), np.float32)
@@ -98,14 +114,14 @@ def names(arrays: Arrays, types: Sequence[str], corrections: Sequence[rows.Row] 
         weights[row, -1 if kind is None else types.index(kind)] = CORRECTION_WEIGHT
     return known.index(
         np.concatenate([keys, new_keys]),
-        np.concatenate([_take(arrays, "beginnings", np.uint64), new_beginnings]),
+        np.concatenate([_keys(arrays, "beginnings"), new_beginnings]),
         np.concatenate([_take(arrays, "levels", np.uint8, len(keys)), levels]),
         np.concatenate([_take(arrays, "name_weights", np.float32, len(keys), len(types) + 1), weights]),
     )
 
 
 def weights(arrays: Arrays, part: str, width: int) -> Weights:
-    keys = _take(arrays, f"{part}_keys", np.uint64)
+    keys = _keys(arrays, f"{part}_keys")
     values = _take(arrays, f"{part}_weights", np.float32, len(keys), width)
     return Weights(hashing.table(keys), values.clip(-100 * MAX_WEIGHT, 100 * MAX_WEIGHT) / np.float32(100))
 
@@ -113,19 +129,15 @@ def weights(arrays: Arrays, part: str, width: int) -> Weights:
 def read(path: str | Path) -> tuple[Model, dict[str, Any]]:
     """A knowledge base's model and settings."""
     with files.opened(path) as db:
-        try:
-            db.conn.execute("BEGIN")  # one consistent view of all tables
-            types = rows.types(db)
-            arrays = rows.arrays(db, "compiled")
-            if arrays is None or arrays["version"] != COMPILED_VERSION:
-                arrays = compile_rows(db)
-            model = Model(
-                tuple(types),
-                lexicon(arrays),
-                names(arrays, types, rows.corrections(db)),
-                weights(arrays, "boundary", 5),
-                weights(arrays, "type", len(types) + 1),
-            )
-            return model, rows.settings(db)
-        except (ValueError, KeyError, TypeError, EOFError, OSError, MemoryError, zipfile.BadZipFile) as error:
-            raise files.damaged(path, f"{type(error).__name__}: {error}") from error
+        types = rows.types(db)
+        arrays = rows.arrays(db, "compiled")
+        if arrays is None or arrays["version"] != COMPILED_VERSION:
+            arrays = compile_rows(db)
+        model = Model(
+            tuple(types),
+            lexicon(arrays),
+            names(arrays, types, rows.corrections(db)),
+            weights(arrays, "boundary", 5),
+            weights(arrays, "type", len(types) + 1),
+        )
+        return model, rows.settings(db)
