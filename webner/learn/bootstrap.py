@@ -11,7 +11,7 @@ from webner.learn.corpus import Corpus, name_list
 from webner.learn.cotrain import CoTraining
 from webner.learn.examples import Row
 from webner.learn.lines import Lines, filter_lines
-from webner.learn.mentions import Mentions, find_mentions
+from webner.learn.mentions import Mentions, find_mentions, mean_by
 from webner.learn.phrases import find_phrases
 from webner.learn.result import MAX_NAMES, Result
 from webner.learn.run import Run
@@ -52,12 +52,6 @@ def _with_seeds(labels: np.ndarray, mentions: Mentions) -> np.ndarray:
     )
 
 
-def _by_name(mentions: Mentions, labels: np.ndarray) -> np.ndarray:
-    """For each mention, the mean label of its name."""
-    totals = np.stack([np.bincount(mentions.names, column) for column in labels.T], axis=1).astype(np.float32)
-    return (totals / (totals.sum(axis=1, keepdims=True) + 1e-9))[mentions.names]
-
-
 def _examples(state: Round, size: int) -> np.ndarray:
     """Labelled mentions, as evenly over the names as their number allows."""
     mentions = state.mentions
@@ -81,7 +75,7 @@ def _recognition(state: Round) -> float:
 def _sure_names(state: Round) -> np.ndarray:
     """One mention of each name that is no seed and surely has a type."""
     mentions = state.mentions
-    sure = (_by_name(mentions, state.labels)[:, :-1].max(axis=1) >= 0.8) & ~mentions.is_seed & mentions.kept
+    sure = (mean_by(mentions.names, state.labels)[:, :-1].max(axis=1) >= 0.8) & ~mentions.is_seed & mentions.kept
     chosen = np.flatnonzero(sure & (mentions.keys[mentions.heads] == mentions.keys) & state.labels.any(axis=1))
     return chosen[distinct(mentions.keys[chosen])]
 
@@ -89,7 +83,7 @@ def _sure_names(state: Round) -> np.ndarray:
 def _queries(run: Run, state: Round, asked: set[str]) -> list[Query]:
     """Searches for the surest new names of each type. One that only a corpus has shown stays on this machine."""
     mentions, chosen, types = state.mentions, _sure_names(state), list(run.seeds.names)
-    labels, spread = _by_name(mentions, state.labels)[chosen], mentions.spread()[chosen]
+    labels, spread = mean_by(mentions.names, state.labels)[chosen], mentions.spread()[chosen]
     public = mentions.spread(np.array([not page.local for page in state.corpus.pages] + [False])[mentions.pages] * 1.0)
     worth = labels.max(axis=1) * np.minimum(spread, 3) + 0.1 * np.minimum(np.diff(mentions.spans[chosen]).ravel(), 1)
     names = state.corpus.written(mentions.spans[chosen])
@@ -114,7 +108,7 @@ def _held_out(run: Run, state: Round) -> list[Row]:
         hidden = seeds[folds == fold]
         labels = state.teacher.label(mentions.seed & ~np.isin(mentions.names, mentions.names[hidden])[:, None])
         names = state.corpus.written(mentions.spans[hidden])
-        for name, kind, label in zip(names, kinds[folds == fold], _by_name(mentions, labels)[hidden], strict=True):
+        for name, kind, label in zip(names, kinds[folds == fold], mean_by(mentions.names, labels)[hidden], strict=True):
             if label.any():
                 rows.append((name, types[kind], types[label.argmax()], round(float(label[kind]), 3)))
     return sorted(rows, key=lambda row: row[:2])
@@ -143,13 +137,22 @@ def _learned(state: Round, labels: np.ndarray) -> np.ndarray:
     mentions = state.mentions
     spread, in_full = mentions.spread(), mentions.keys[mentions.heads] == mentions.keys
     listed = Tally(mentions.keys[mentions.is_seed])(mentions.keys) > 0
-    means = _by_name(mentions, labels)
+    means = mean_by(mentions.names, labels)
     worthy = (means[:, :-1].max(axis=1) >= 0.5) & (state.labels.any(axis=1) | (spread > 1))
     chosen = np.flatnonzero(worthy & mentions.kept & in_full & ~listed)
     tokens = state.corpus.tokens[mentions.spans[chosen, 0]]
     clarity = (labels[chosen] * means[chosen]).sum(axis=1) + (tokens["case"] == tokens["shape"])
     chosen = chosen[ranks(mentions.names[chosen], clarity) == 0]
     return np.sort(chosen[np.argsort(-spread[chosen], kind="stable")[:MAX_NAMES]])
+
+
+def _boundary_weights(run: Run, state: Round, labels: np.ndarray, learned: np.ndarray) -> list[Row]:
+    corpus, mentions = state.corpus, state.mentions
+    names = name_list(corpus.written(mentions.spans[learned]) + run.listed, "learned")
+    share = _BOUNDARY_TOKENS / max(corpus.end, 1)
+    pages = chance(np.arange(len(corpus.pages))) < share * np.where(corpus.searched[:-1], 2, 0.8)
+    among = np.flatnonzero(np.repeat(pages | (share >= 1), np.diff(corpus.reading.text.documents[:-1])))
+    return boundaries.fit(corpus.reading, mentions.spans, among, names, boundaries.by_capitals())
 
 
 def learn(run: Run, encoder: str | None) -> Result:
@@ -182,14 +185,10 @@ def finish(run: Run, state: Round, found_in: list[Tally]) -> Result:
     held_out, type_weights = _held_out(run, state), _type_weights(state)
     labels = _relabelled(state, type_weights)
     learned = _learned(state, labels)
-    labels[learned] = _by_name(mentions, labels)[learned]
+    labels[learned] = mean_by(mentions.names, labels)[learned]
     rounds = np.select([found(mentions.keys[learned]) > 0 for found in found_in] + [True], range(1, len(found_in) + 2))
 
-    names = name_list(corpus.written(mentions.spans[learned]) + run.listed, "learned")
-    share = _BOUNDARY_TOKENS / max(corpus.end, 1)
-    pages = chance(np.arange(len(corpus.pages))) < share * np.where(corpus.searched[:-1], 2, 0.8)
-    among = np.flatnonzero(np.repeat(pages | (share >= 1), np.diff(corpus.reading.text.documents[:-1])))
-    boundary_weights = boundaries.fit(corpus.reading, mentions.spans, among, names, boundaries.by_capitals())
+    boundary_weights = _boundary_weights(run, state, labels, learned)
     result = Result(corpus, state.lines, mentions, labels, learned, rounds, boundary_weights, type_weights, held_out)
     if isinstance(state.teacher, Teacher):
         result.settings["encoder"], result.arrays["teacher"] = state.teacher.stored(state.labels)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from webner.learn.corpus import Corpus
 from webner.learn.lines import KEPT, Lines
@@ -57,3 +58,10 @@ def find_mentions(corpus: Corpus, spans: np.ndarray, lines: Lines, seeds: Seeds,
     kept = ~listed
     kept[kept] = lines.verdicts[lines.of(spans[kept, 0])] == KEPT
     return Mentions(spans, keys, numbered(mixed(keys))[0], corpus.page_of(spans[:, 0]), heads, kept, listed, seed)
+
+
+def mean_by(groups: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """For each mention, the mean label of the labelled mentions in its group, or zeros."""
+    members = sparse.csr_array((np.ones(len(groups), np.float32), groups, np.arange(len(groups) + 1)))
+    totals = members.T @ labels
+    return (totals / (totals.sum(axis=1, keepdims=True) + 1e-20))[groups]
