@@ -1,0 +1,1 @@
+"""Rules, gazetteers, numeric entities, name variants and relations."""
