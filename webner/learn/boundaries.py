@@ -47,12 +47,12 @@ def roles_of(spans: np.ndarray, size: int) -> np.ndarray:
 
 
 @kernel
-def _fit_gate(rows: np.ndarray, inside: np.ndarray, weights: np.ndarray, epochs: int) -> np.ndarray:
+def _fit_gate(rows: np.ndarray, inside: np.ndarray, weights: np.ndarray, epochs: int, margin: float) -> np.ndarray:
     """Logistic regression on whether a token is in a name. Return each token's score."""
     squares, scores = np.ones(len(weights), np.float32), np.empty(len(rows), np.float32)
     for _ in range(epochs):
         for at in range(len(rows)):
-            scores[at] = BASE
+            scores[at] = BASE - margin * inside[at]
             for row in rows[at]:
                 scores[at] += weights[row]
             error = inside[at] - 1 / (1 + np.exp(-scores[at]))
@@ -65,7 +65,7 @@ def _fit_gate(rows: np.ndarray, inside: np.ndarray, weights: np.ndarray, epochs:
 
 @kernel
 def _fit_roles(
-    rows: np.ndarray, roles: np.ndarray, stretches: np.ndarray, weights: np.ndarray, order: np.ndarray
+    rows: np.ndarray, roles: np.ndarray, stretches: np.ndarray, weights: np.ndarray, order: np.ndarray, margin: float
 ) -> None:
     """AdaGrad on each stretch of candidates in turn."""
     longest = (stretches[1:] - stretches[:-1]).max()
@@ -75,7 +75,7 @@ def _fit_roles(
         low, size = stretches[stretch], stretches[stretch + 1] - stretches[stretch]
         for at in range(size):
             for role in range(4):
-                scores[at, role] = BASE
+                scores[at, role] = BASE - margin * (roles[low + at] != OUTSIDE)
             for row in rows[low + at]:
                 for role in range(4):
                     scores[at, role] += weights[row, role]
@@ -90,21 +90,32 @@ def _fit_roles(
                         weights[row, role] -= _RATE * chances[at, role] / np.sqrt(squares[row])
 
 
-def fit(reading: Reading, spans: np.ndarray, among: np.ndarray, names: known.Names, start: Sequence[Row]) -> list[Row]:
+def fit(
+    reading: Reading,
+    spans: np.ndarray,
+    among: np.ndarray,
+    names: known.Names | None,
+    start: Sequence[Row],
+    *,
+    margin: float = 0.0,
+    visits: int = _VISITS,
+) -> list[Row]:
     """Weights that find these spans among the tokens at the given places, which make whole lines, in order.
 
     The known names are marked in `reading`, but for a third of the sentences, so that unknown ones are found too.
+    Without `names`, its marks stay as they are. Each token of a span has to beat being outside by `margin`.
     """
     tokens = reading.text.tokens
     roles = roles_of(spans, len(tokens))
-    epochs = int(np.clip(_VISITS // max(len(among), 1), _EPOCHS, 10 * _EPOCHS))
-    known.match(tokens, reading.atoms, names)
-    reading.atoms[(tokens["flags"] & scan.SENTENCE > 0).cumsum() % 3 == 0, describe.KNOWN] = describe.NO_MATCH
+    epochs = int(np.clip(visits // max(len(among), 1), _EPOCHS, 10 * _EPOCHS))
+    if names is not None:
+        known.match(tokens, reading.atoms, names)
+        reading.atoms[(tokens["flags"] & scan.SENTENCE > 0).cumsum() % 3 == 0, describe.KNOWN] = describe.NO_MATCH
 
     gates = examples.of_tokens(reading, among, features.GATES)
     gate_weights = gates.start_from(start, 5)[0][:, CANDIDATE].copy()
     inside = roles[among] != OUTSIDE
-    scores = _fit_gate(gates.rows.reshape(-1, features.GATES), inside, gate_weights, epochs)
+    scores = _fit_gate(gates.rows.reshape(-1, features.GATES), inside, gate_weights, epochs, margin)
     places = among[inside | (scores >= detect.PRUNED_BELOW)]
     if not len(places):
         return list(start)
@@ -115,7 +126,7 @@ def fit(reading: Reading, spans: np.ndarray, among: np.ndarray, names: known.Nam
     stretches = np.append(np.flatnonzero(begins), len(places))
     random = np.random.default_rng(0)
     order = np.concatenate([random.permutation(len(stretches) - 1) for _ in range(epochs)])
-    _fit_roles(found.rows.reshape(-1, features.FIRST_TYPE), roles[places], stretches, weights, order)
+    _fit_roles(found.rows.reshape(-1, features.FIRST_TYPE), roles[places], stretches, weights, order, margin)
 
     rows = {
         row[:2]: (*row[2:6], 0.0) for row in found.readable(reading, weights, found.strongest(weights[:, :4], MAX_ROWS))

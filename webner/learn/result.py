@@ -29,7 +29,7 @@ class Result:
     mentions: Mentions
     labels: np.ndarray  # per mention: the probability of each type and of "not a name"; zeros if it has none
     learned: np.ndarray  # for each learned name, its best mention
-    rounds: np.ndarray  # the round in which each was learned
+    rounds: np.ndarray  # the round in which each was learned; 0 for a name from labelled text
     boundary_weights: Sequence[Row]
     type_weights: Sequence[Row]
     held_out: Sequence[Row] = ()  # name, type, predicted type and the probability of its own
@@ -77,23 +77,25 @@ def _write_names(db: Database, result: Result, seeds: Seeds, line_ids: np.ndarra
     sourced = sourced[distinct(mentions.keys[sourced])]
     sources = Tally(mentions.keys[sourced], line_ids[sourced] * 1.0)
 
-    def insert(names: Sequence[str], kinds: Sequence[str], source: str, *columns: np.ndarray) -> None:
+    def insert(names: Sequence[str], kinds: Sequence[str], origins: Sequence[str], *columns: np.ndarray) -> None:
         text = scan.scan(names)
         letters, ends = (
             text.spell(0, len(text.letters)),
             np.append(text.tokens["at"], len(text.letters))[text.documents],
         )
         folded = [letters[start : end - 1] for start, end in zip(ends[:-1].tolist(), ends[1:].tolist(), strict=True)]
-        found = zip(names, kinds, folded, *(column.tolist() for column in columns), strict=True)
-        rows.insert(db, "names", [(*row[:3], source, *row[3:6], int(row[6]) or None) for row in found])
+        found = zip(names, kinds, folded, origins, *(column.tolist() for column in columns), strict=True)
+        rows.insert(db, "names", [(*row[:7], int(row[7]) or None) for row in found])
 
     for kind, names in seeds.names.items():
         keys, ones = keys_of(names), np.ones(len(names))
-        insert(names, [kind] * len(names), "seed", ones, counts(keys), np.zeros(len(names), int), sources(keys))
+        found = ones, counts(keys), np.zeros(len(names), int), sources(keys)
+        insert(names, [kind] * len(names), ["seed"] * len(names), *found)
     labels = result.labels[learned].astype(np.float64)
     kinds = [types[column] for column in labels[:, :-1].argmax(axis=1)]
     found = labels[:, :-1].max(axis=1).round(3), counts(mentions.keys[learned]), result.rounds, line_ids[learned]
-    insert(result.corpus.written(mentions.spans[learned]), kinds, "learned", *found)
+    origins = ["learned" if number else "labelled" for number in result.rounds.tolist()]
+    insert(result.corpus.written(mentions.spans[learned]), kinds, origins, *found)
     rows.count_rounds(db)
 
 

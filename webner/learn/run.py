@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from webner.collect.collector import Collector
-from webner.collect.page import Query
+from webner.collect.page import Page, Query
 from webner.errors import TrainingError
 from webner.learn.corpus import Corpus, Pages, name_list
 from webner.learn.mentions import keys_of
@@ -37,6 +37,10 @@ class Run:
         self.searched = {kind: sample(names, SEARCHED_SEEDS) for kind, names in seeds.names.items()}
         self._known = name_list([name for names in (*seeds.names.values(), rejected) for name in names], "seed")
         self._pages = self._earlier = Pages(pool)
+
+    def bring(self, pages: Sequence[Page]) -> None:
+        """Put these pages, whole, before any that are found."""
+        self._pages.add(pages, searched=True, characters=sum(len(page.text) for page in pages) + 1)
 
     def first_pages(self) -> Corpus:
         """Search for the seeds, a name of each type in turn, and add a sample of any corpus."""
