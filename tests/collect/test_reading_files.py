@@ -48,6 +48,15 @@ def test_a_json_array_is_read_like_json_lines(tmp_path, indent):
     assert [document.text for document in read(tmp_path, text_field="body")[0]] == ["one", "two"]
 
 
+def test_old_mac_line_ends_and_a_stray_nul_are_read_but_a_picture_is_not(tmp_path):
+    (tmp_path / "a.jsonl").write_bytes(b'{"text": "one"}\r{"text": "two"}\r')
+    (tmp_path / "b.txt").write_bytes(b"three\0four")
+    (tmp_path / "c.txt").write_bytes(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR")
+    documents, [problem] = read(tmp_path)
+    assert [document.text for document in documents] == ["one", "two", "three\0four"]
+    assert problem.harmless and "binary" in problem.reason
+
+
 def test_a_truncated_archive_keeps_its_beginning(tmp_path):
     packed = gzip.compress("".join(f'{{"text": "story {n}"}}\n' for n in range(20_000)).encode())
     (tmp_path / "a.jsonl.gz").write_bytes(packed[: len(packed) // 2])

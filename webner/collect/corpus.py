@@ -47,9 +47,9 @@ class Corpus:
     def __init__(self, paths: Sequence[str | os.PathLike[str]], text_field: str, cache: Path) -> None:
         if files.STDIN in paths:
             raise InputError("A corpus cannot come from standard input. Save it to a file and name that.")
-        self._roots = sorted({os.path.abspath(path) for path in paths})  # noqa: PTH100 - links keep their own names
+        self._roots = dict.fromkeys(sorted(map(os.path.abspath, paths)))
         self._field = text_field
-        self._path = cache / f"corpus-{digest(repr((_FORMAT, self._roots, text_field))) % 2**64:016x}.db"
+        self._path = cache / f"corpus-{digest(repr((_FORMAT, [*self._roots], text_field))) % 2**64:016x}.db"
         self._db = sqlite3.connect(self._path, timeout=3600)  # another run may be updating it
 
     def close(self) -> None:
@@ -117,8 +117,8 @@ class Corpus:
 
     def _pages(self, rows: Iterable[tuple[int, ...]]) -> Iterator[Page]:
         for row in rows:
-            for fields in self._db.execute("SELECT url, title, text FROM pages WHERE id = ?", row[:1]).fetchall():
-                yield Page(*fields[:3], local=True)  # type: ignore[misc]
+            found = self._db.execute("SELECT url, title, text FROM pages WHERE id = ?", row[:1]).fetchall()
+            yield from (Page(url, title, text, local=True) for url, title, text in found)
 
     def _index(self, stamps: dict[str, str], pool: Executor) -> None:
         problems = {file: _Problems() for file in stamps}
@@ -160,9 +160,7 @@ class Corpus:
 
     def _name(self, file: str) -> str:
         """A file's path from its corpus's own name down, so that a knowledge base does not show where it was built."""
-        root = Path(
-            file if file in self._roots else next(root for root in self._roots if Path(file).is_relative_to(root))
-        )
+        root = next(path for path in (Path(file), *Path(file).parents) if str(path) in self._roots)
         return Path(file).relative_to(root.parent).as_posix().encode(errors="replace").decode()
 
 

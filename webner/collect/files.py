@@ -108,7 +108,7 @@ def read_file(
                     yield Document("", file, html=html)
             else:
                 # Undecodable bytes become surrogates, so that one bad line costs only its own record.
-                text = io.TextIOWrapper(stream, encoding, "surrogateescape", newline="\n" if kind == "jsonl" else "")
+                text = io.TextIOWrapper(stream, encoding, "surrogateescape", newline="")
                 try:
                     if kind == "jsonl":
                         yield from _records(text, file, report, text_field)
@@ -167,12 +167,12 @@ def _pieces(stream: TextIO, file: str, report: OnProblem, piece: int | None) -> 
         if len(text) > MAX_CHARACTERS:
             report(Problem(file, None, f"a text may hold at most {MAX_CHARACTERS:,} characters; split the file"))
             return
-        if line == 1 and "\0" in text[:512]:
-            report(Problem(file, None, "holds binary data, not text", harmless=True))
-            return
         try:
             text.encode()
         except UnicodeEncodeError as error:
+            if not offset and "\0" in text[:512]:
+                report(Problem(file, None, "holds binary data, not text", harmless=True))
+                return
             report(Problem(file, line + text.count("\n", 0, error.start), "not UTF-8; save the file as UTF-8"))
         else:
             yield Document(text, file, line, offset=offset)
@@ -191,7 +191,7 @@ def _records(stream: TextIO, file: str, report: OnProblem, field: str) -> Iterat
         first = False
         if len(line) > MAX_CHARACTERS:
             report(Problem(file, number, f"a record may hold at most {MAX_CHARACTERS:,} characters; split it"))
-            while line and not line.endswith("\n"):
+            while line and not line.endswith(("\n", "\r")):
                 line = stream.readline(1 << 20)
             continue
         try:
