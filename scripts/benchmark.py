@@ -3,6 +3,7 @@
     scripts/setup benchmark        # and install spaCy's en_core_web_sm: see docs/benchmarks.md
     .venv/bin/python scripts/benchmark.py speed kb/general.db ../shared/web --many-types kb/science.db
     .venv/bin/python scripts/benchmark.py archive kb/general.db ../shared/web
+    .venv/bin/python scripts/benchmark.py pages kb/general.db ../shared/pages/articles.jsonl.xz
 
 Run it on an idle Linux machine. A word is a run of characters between white space.
 """
@@ -263,6 +264,34 @@ def archive(kb: Path, corpus: Path, documents: int, scheduler: str | None) -> No
             process.kill()
         add(f"Carrying on after a kill at {stored('documents'):,} documents")
         show(["Run", "Seconds", "Processor seconds", "Peak MB", "Documents", "Mentions", "MB on disk"], rows)
+
+
+@main.command()
+@click.argument("kb", type=Path)
+@click.argument("articles", type=Path)
+def pages(kb: Path, articles: Path) -> None:
+    """What one more web page costs, as HTML and as text. ARTICLES is JSON Lines with an `html` field."""
+    html = [document.text for document in read_documents([articles], lambda problem: None, text_field="html")]
+    rows = []
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name, "pages")
+        folder.mkdir()
+        for number, page in enumerate(html):
+            (folder / f"{number}.html").write_text(page, encoding="utf-8")
+        texts = list(corpus_texts(folder))
+        one_text = write_jsonl(Path(name, "one.jsonl"), texts[:1])
+        for what, few, many, count in (
+            ("HTML", folder / "0.html", folder, len(html) - 1),
+            ("Extracted text", one_text, write_jsonl(Path(name, "many.jsonl"), texts * 50), 50 * len(texts) - 1),
+        ):
+            outputs = [Path(name, f"{what}{n}.db") for n in (0, 1)]
+            start, whole = (
+                run(*WEBNER, "tag", kb, path, "-o", out) for path, out in zip((few, many), outputs, strict=True)
+            )
+            cost, size = whole.cpu_seconds - start.cpu_seconds, outputs[1].stat().st_size
+            rows.append((what, f"{1000 * cost / count:.2f}", f"{size / count / 1000:.1f}"))
+    click.echo(f"{len(html)} pages, with {count_words(texts) // len(texts):,} words of main text on average.\n")
+    show(["Input", "Processor ms per page", "kB of database per page"], rows)
 
 
 if __name__ == "__main__":

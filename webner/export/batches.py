@@ -3,7 +3,7 @@
 import json
 import select
 import sys
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -74,7 +74,7 @@ class Reader:
             yield document
 
 
-def batches(sources: Iterable[tuple[str, Iterable[Document]]], *, keep: Keeper | None, size: int) -> Generator[Batch]:
+def batches(sources: Iterable[tuple[str, Iterable[Document]]], *, keep: Keeper | None, size: int) -> Iterator[Batch]:
     """Yield batches of about `size` characters, at least one; a smaller one whenever standard input pauses."""
     batch, filled = Batch(), 0
     for source, documents in sources:

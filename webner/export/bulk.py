@@ -7,7 +7,7 @@ import lzma
 import os
 import sys
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -120,12 +120,12 @@ def tag_files(
             render, write = stack.enter_context(_writing(target, format))
         pool = stack.enter_context(executor(jobs, scheduler))
         task = _Task(uuid.uuid4().hex, stack.enter_context(pool.sharing(kb)), options, render, _alone(names, input))
+        reader = batches.Reader(input, text_field, contact, allow_private)
         work = batches.batches(
-            _documents(names, target, summary, store, batches.Reader(input, text_field, contact, allow_private)),
+            stack.enter_context(closing(_documents(names, target, summary, store, reader))),
             keep={"jsonl": batches.whole_record, "sqlite": batches.other_fields}.get(format),
             size=_ACCURATE_BATCH_CHARACTERS if options.get("accurate") else batches.BATCH_CHARACTERS,
         )
-        stack.enter_context(closing(work))
         on_screen = not isinstance(target, Path) and target.isatty()  # where a bar would garble the results
         bar = None if on_screen else stack.enter_context(meter("Tagging", unit="documents"))
         stack.callback(_tagger.cache_clear)
@@ -141,7 +141,7 @@ def tag_files(
 
 def _documents(
     names: list[str], target: object, summary: Summary, store: results.Results | None, reader: batches.Reader
-) -> Iterator[tuple[str, Iterable[files.Document]]]:
+) -> Generator[tuple[str, Iterable[files.Document]]]:
     def report(problem: files.Problem) -> None:
         summary.report(problem)
         if store and not problem.harmless:
