@@ -14,14 +14,29 @@ if TYPE_CHECKING:
 PathLike = str | os.PathLike[str]
 
 
-def load(path: PathLike, *, accurate: bool = False, min_score: float = 0.0) -> "Tagger":
+def load(
+    path: PathLike,
+    *,
+    accurate: bool = False,
+    min_score: float = 0.0,
+    numeric: bool = False,
+    variants: bool = False,
+    rules: PathLike | None = None,
+) -> "Tagger":
     """Open a knowledge base for tagging. Nothing is written to it.
 
     `accurate` consults the encoder where the knowledge base is unsure. `min_score` drops less confident entities.
+    `numeric` adds dates, sums and the like, with their values. `variants` gives each name its canonical form.
+    `rules` is a rule file to apply before any that are stored.
     """
     from webner.tag.tagger import Tagger
 
-    return Tagger(Path(path), min_score=min_score)
+    tagger = Tagger(Path(path), min_score=min_score)
+    if numeric or variants or rules or tagger.settings.get("rules"):
+        from webner.rules.rulebook import Rulebook
+
+        tagger.extension = Rulebook(tagger, Path(rules) if rules else None, numeric=numeric, variants=variants)
+    return tagger
 
 
 def train(
@@ -31,6 +46,7 @@ def train(
     search: "str | Provider | Sequence[str | Provider]" = (),
     corpus: PathLike | Sequence[PathLike] = (),
     method: str = "bootstrap",
+    rules: PathLike | None = None,
     encoder: bool | PathLike = True,
     jobs: int = 1,
     scheduler: str | None = None,
@@ -51,9 +67,11 @@ def train(
     where = Sources(search=_several(search), corpus=_several(corpus), **sources)
 
     from webner.learn.train import train as build
+    from webner.rules.rulebook import read_rules
 
     teacher = encoder if isinstance(encoder, bool) else Path(encoder)
-    build(Path(path), given, where, method=method, encoder=teacher, jobs=jobs, scheduler=scheduler)
+    checked = read_rules(Path(rules), list(given.names)) if rules else []
+    build(Path(path), given, where, method=method, rules=checked, encoder=teacher, jobs=jobs, scheduler=scheduler)
     return load(path)
 
 

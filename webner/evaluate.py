@@ -14,6 +14,7 @@ from webner.gold import Labelled, Span, off_token_edges, read_gold, token_bounds
 from webner.progress import progress
 
 if TYPE_CHECKING:
+    from webner.tag.entity import Entity
     from webner.tag.tagger import Tagger
 
 log = logging.getLogger(__name__)
@@ -89,9 +90,19 @@ def evaluate(
             "The tagger has no type %s (it has %s). Choose types with --types.",
             *map(", ".join, (lacking, tagger.types)),
         )
-    tagged = progress(tagger.tag_many(document.text for document in documents), "Tagging", len(documents), "documents")
+    tagged = progress(_tagged(tagger, documents), "Tagging", len(documents), "documents")
     found = ([Span(entity.start, entity.end, entity.type) for entity in entities] for entities in tagged)
     return compare(documents, found, types=types, match=match)
+
+
+def _tagged(tagger: "Tagger", documents: Sequence[Labelled]) -> Iterator[Sequence["Entity"]]:
+    """Each document's entities. Rules that test parts of speech are given the file's."""
+    if not (tagger.uses_pos and any(document.pos for document in documents)):
+        return tagger.tag_many(document.text for document in documents)
+    return (
+        tagger.tag(d.text, pos=[(*token, tag) for token, tag in zip(d.tokens or (), d.pos or (), strict=False)])
+        for d in documents
+    )
 
 
 def compare(

@@ -45,14 +45,15 @@ def read_seeds(source: str | os.PathLike[str] | Mapping[str, Any] | Seeds) -> Se
     return _checked(_table(path) if path.suffix.lower() in (".csv", ".tsv", ".txt") else _toml(path), str(path))
 
 
-def _text(path: Path) -> str:
+def read_text(path: Path) -> str:
+    """A file that a user has typed, such as seeds or rules."""
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path and its permissions.") from error
     if len(data) > MAX_BYTES:
-        raise InputError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB for a seed file. Use fewer names.")
+        raise InputError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB for one file. Use fewer names.")
     try:
         text = data.decode(json.detect_encoding(data))  # UTF-8, -16 or -32; a few names are too few to guess others
     except UnicodeDecodeError as error:
@@ -63,7 +64,7 @@ def _text(path: Path) -> str:
 
 def _toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(_text(path))
+        return tomllib.loads(read_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(
             f'{path} is not valid TOML: {error}. Write lines like PER = ["Ada Lovelace", "Alan Turing"], in straight '
@@ -75,11 +76,11 @@ def _folder(path: Path) -> dict[str, Any]:
     files = [file for file in path.iterdir() if file.suffix.lower() == ".txt" and not file.name.startswith(".")]
     if not files:
         raise InputError(f"The folder {path} has no TYPE.txt file, such as PER.txt. Add one, or name a seed file.")
-    return {file.stem: _text(file).splitlines() for file in files}
+    return {file.stem: read_text(file).splitlines() for file in files}
 
 
 def _table(path: Path) -> dict[str, Any]:
-    text = _text(path)
+    text = read_text(path)
     types: dict[str, Any] = defaultdict(lambda: {"names": []})
     try:
         separator, skip, columns = _header(text, path)

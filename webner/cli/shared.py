@@ -20,6 +20,8 @@ def load_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add the options of `webner.load`. A command takes them as `**options` and passes them on unread."""
     for option in (
         click.option("--min-score", type=float, default=0.0, metavar="X", help="Drop entities scoring below X (0-1)."),
+        click.option("--variants", is_flag=True, help="Give each name the fullest form that its document has."),
+        click.option("--numeric", is_flag=True, help="Add dates, times, money, percentages, numbers and e-mail."),
         click.option("--accurate", is_flag=True, help="Ask the encoder too: more accurate, and far slower."),
     ):
         command = option(command)

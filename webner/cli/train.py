@@ -18,6 +18,7 @@ import webner
 )
 @click.option("--corpus", multiple=True, metavar="PATH", help="A file or folder to learn from. May be repeated.")
 @click.option("--method", type=click.Choice(["bootstrap", "paper"]), default="bootstrap", show_default=True)
+@click.option("--rules", metavar="FILE", help="Patterns, trigger words and name lists to store and tag with.")
 @click.option("--encoder", metavar="DIR", help="A folder with a BERT or DistilBERT model, instead of the download.")
 @click.option("--no-encoder", is_flag=True, help="Train with no pretrained model: quicker, and less accurate.")
 @click.option("--text-field", metavar="NAME", help="The field of a JSON Lines corpus that holds the text.")

@@ -58,6 +58,12 @@ def details_json(entity: Entity) -> str | None:
     return orjson.dumps(found, default=str).decode() if len(entity) > _FIELDS and (found := details(entity)) else None
 
 
+def _gloss(entity: Entity) -> str:
+    """An entity's details for a reader, unless they only repeat its text."""
+    shown = " ".join(map(str, details(entity).values())) if len(entity) > _FIELDS else ""
+    return f" = {shown}" if shown and shown != entity.text else ""
+
+
 def _encoded(text: str) -> bytes:
     return text.encode(errors="replace")
 
@@ -91,7 +97,7 @@ def _lines(tagged: Tagged, mark: Callable[[Entity], str], plain: Callable[[str],
 
 
 def _text(tagged: Tagged) -> bytes:
-    return _lines(tagged, lambda entity: f"[{entity.type} {entity.text}]", str, "==> {} <==\n")
+    return _lines(tagged, lambda entity: f"[{entity.type} {entity.text}{_gloss(entity)}]", str, "==> {} <==\n")
 
 
 def _plain_terminal(tagged: Tagged) -> bytes:
@@ -103,7 +109,7 @@ def _coloured(tagged: Tagged) -> bytes:
 
     def mark(entity: Entity) -> str:
         colour = colours.get(entity.type, 37)
-        return f"\x1b[{colour}m[{_inert(entity.type)} \x1b[1m{_inert(entity.text)}\x1b[22m]\x1b[0m"
+        return f"\x1b[{colour}m[{_inert(entity.type)} \x1b[1m{_inert(entity.text)}\x1b[22m{_inert(_gloss(entity))}]\x1b[0m"
 
     return _lines(tagged, mark, _inert, "\x1b[2m==> {} <==\x1b[0m\n")
 
@@ -115,7 +121,8 @@ def _html(tagged: Tagged) -> bytes:
         if (kind := entity.type) not in openings:
             at = tagged.types.index(kind) if kind in tagged.types else sum(kind.encode())
             openings[kind] = f'<mark style="--hue:{(200 + at * 137) % 360}" data-type="{html.escape(kind)}" title="'
-        return f'{openings[kind]}{entity.score:.2f}">{html.escape(entity.text, False)}</mark>'
+        gloss = html.escape(_gloss(entity)) if len(entity) > _FIELDS else ""
+        return f'{openings[kind]}{entity.score:.2f}{gloss}">{html.escape(entity.text, False)}</mark>'
 
     parts = []
     for text, place, entities in zip(tagged.batch.texts, tagged.batch.places, tagged.entities, strict=True):

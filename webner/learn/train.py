@@ -1,6 +1,7 @@
 """From seeds and sources to a knowledge base."""
 
 import logging
+from collections.abc import Sequence
 from pathlib import Path
 
 from webner.collect.cache import cache_folder
@@ -11,6 +12,8 @@ from webner.kb import files, rows
 from webner.learn import bootstrap, paper, result, summary, teacher
 from webner.learn.mentions import keys_of
 from webner.learn.run import Run
+from webner.rules import store
+from webner.rules.syntax import Rule
 from webner.seeds import Seeds
 from webner.tag import model
 from webner.workers import executor
@@ -48,6 +51,7 @@ def train(
     encoder: bool | str | Path,
     jobs: int,
     scheduler: str | None,
+    rules: Sequence[Rule] = (),
 ) -> None:
     if method not in METHODS:
         raise InputError(f"There is no method {method!r}. Choose one of {', '.join(METHODS)}.")
@@ -61,6 +65,8 @@ def train(
     log.info("Writing %s", path)
     with files.building(path) as db:
         result.write(db, learned, seeds)
+        if rules:
+            store.write(db, rules)
         rows.put_arrays(db, "compiled", model.compile_rows(db))
     facts, warnings = summary.describe(learned.settings["summary"], collector.report)
     log.info("\n".join(facts))

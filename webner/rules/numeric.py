@@ -18,7 +18,9 @@ from webner.text import hashing, scan
 Value = tuple[str | int | float | None, str | None]  # and its unit
 _REACH = 160  # characters; no expression sees further, so the time taken is linear
 
-_CODES = {code for used in get_global("territory_currencies").values() for code, _, end, tender in used if tender and not end}
+_CODES = {
+    code for used in get_global("territory_currencies").values() for code, _, end, tender in used if tender and not end
+}
 _SYMBOLS = {symbol: code for code, symbol in Locale("en").currency_symbols.items() if code in _CODES and symbol != code}
 _SYMBOLS |= {"US$": "USD", "C$": "CAD", "AU$": "AUD", "S$": "SGD", "₽": "RUB", "₺": "TRY", "₦": "NGN"}
 _CURRENCIES: dict[str, str | None] = {
@@ -50,7 +52,9 @@ _DIGITS = r"(?:\d{1,3}(?:[\xa0\u2009\u202f]\d{3})+(?:[.,]\d+)?|\d+(?:[.,]\d+)*|\
 _NUMBER = rf"(?:[-−]?{_DIGITS}(?:{_S}{_SCALE})*|{_WORDS})"
 _SUM = rf"(?P<amount>[-−]?{_DIGITS}(?P<short>(?i:{_any(_SHORT_SCALES)})\b)|{_NUMBER})"
 _SIGN = rf"(?P<unit>{_any([*_SYMBOLS, *_CODES])}|US{_S}\$)"
-_MONTH = rf"(?:(?i:{_any(name for name in _MONTHS if name not in ('may', 'march', 'mar'))})|May|MAY|Mar(?:ch)?|MAR(?:CH)?)\b"
+_MONTH = (
+    rf"(?:(?i:{_any(name for name in _MONTHS if name not in ('may', 'march', 'mar'))})|May|MAY|Mar(?:ch)?|MAR(?:CH)?)\b"
+)
 _DAY, _YEAR = r"(?P<day>[0-3]?\d)(?i:st|nd|rd|th)?", r"(?P<year>[12]\d{3})"
 _COMMA = rf"(?:{_S}?,{_S}?|{_S})"
 _WEEKDAY = rf"(?:(?i:{_any(_DAYS[:7])}){_COMMA})?"
@@ -83,7 +87,9 @@ _PART_DATE = re.compile(rf"(?P<date>{_YEAR}|{_MONTH})")
 _EMAIL = re.compile(r"(?<![\w.%+-])\w[\w.%+'-]{0,63}@(?:[^\W_][\w-]{0,62}\.){1,8}[^\W\d_]{2,24}(?![\w@])")
 _BEFORE_DATE = re.compile(r"(?i)\b(?:in|since|until|till|during|early|late|mid|last|next|year|circa)[ -]\Z")
 _BEFORE_MONTH = re.compile(r"(?i)\b(?:by|from|to|of|this|before|after|through|between|and) \Z")
-_COUNTED = re.compile(r" (?:people|men|women|children|feet|km|kg|m|ft|(?!(?:was|has|is|as|his|its|this)\b)[a-z]+[^\Wsu]s)\b")
+_COUNTED = re.compile(
+    r" (?:people|men|women|children|feet|km|kg|m|ft|(?!(?:was|has|is|as|his|its|this)\b)[a-z]+[^\Wsu]s)\b"
+)
 _NO_COUNT = re.compile(r"(?i)\b(?:no|the|this|that|which|each|any|every|some)[ -]\Z")
 _STARTS = hashing.atoms([*_NUMERALS, *_MONTHS, *_DAYS, "noon", "midnight"])
 _LEADS = hashing.atoms(
@@ -96,7 +102,9 @@ def find(joined: str, text: scan.Tokens) -> Iterator[tuple[int, int, str]]:
     """Yield the start, end and type of each. Addresses come first, and the rest may overlap them."""
     tokens, words = text.tokens, text.tokens["word"].copy()
     for at, low, high in _places(text, words == _AT):
-        if (match := _EMAIL.search(joined, max(low, at - 64), min(high, at + 256))) and match.start() < at < match.end():
+        if (
+            match := _EMAIL.search(joined, max(low, at - 64), min(high, at + 256))
+        ) and match.start() < at < match.end():
             yield *match.span(), "EMAIL"
     initials = text.letters[tokens["at"]]
     starts = (initials >= ord("0")) & (initials <= ord("9")) | np.isin(words, _STARTS)

@@ -86,7 +86,9 @@ class Rulebook:
             if not alone:
                 alone.append(analysis.analyse(model, reading))
             inside = _inside_names(hits, alone[0])
-            return [hit for hit, held in zip(hits, inside, strict=True) if not (held and self._sources[hit.source].yields)]
+            return [
+                hit for hit, held in zip(hits, inside, strict=True) if not (held and self._sources[hit.source].yields)
+            ]
 
         if not self._sources:
             return analysis.analyse(model, reading, rescore)
@@ -155,7 +157,9 @@ def _whole_tokens(text: scan.Tokens, found: Sequence[tuple[int, ...]]) -> list[H
     firsts, lasts = text.tokens["end"].searchsorted(starts, "right"), text.tokens["start"].searchsorted(ends) - 1
     rows = np.stack([firsts, lasts, sources], axis=1)
     whole = firsts <= lasts
-    whole[whole] = (text.tokens["start"][firsts[whole]] >= starts[whole]) & (text.tokens["end"][lasts[whole]] <= ends[whole])
+    whole[whole] = (text.tokens["start"][firsts[whole]] >= starts[whole]) & (
+        text.tokens["end"][lasts[whole]] <= ends[whole]
+    )
     return list(map(Hit._make, rows[whole].tolist()))
 
 

@@ -44,7 +44,9 @@ class Rule:
             words = [form for word in _items(self.value) for form in _spellings(word, self.kind)]
             self.patterns = [Pattern(_TRIGGERS[self.kind].format("/".join(map(quoted, words))))]
         elif self.kind in ("pattern", "relation"):
-            self.patterns = [Pattern(source) for source in re.split(r'\sEXCEPT\s(?=[^"]*(?:"[^"]*"[^"]*)*$)', self.value)]
+            self.patterns = [
+                Pattern(source) for source in re.split(r'\sEXCEPT\s(?=[^"]*(?:"[^"]*"[^"]*)*$)', self.value)
+            ]
             labels = self.patterns[0].labels.keys()
             if self.kind == "pattern" and labels - {"name"}:
                 raise ValueError(f"the label {min(labels - {'name'})}: means nothing here; mark the entity with name:")
@@ -74,7 +76,9 @@ def _regex(source: str) -> Regex:
 
 def _items(value: str) -> list[str]:
     separator = ";" if ";" in value and "," not in value else ","
-    return [item.strip() for item in next(csv.reader([value], delimiter=separator, skipinitialspace=True)) if item.strip()]
+    return [
+        item.strip() for item in next(csv.reader([value], delimiter=separator, skipinitialspace=True)) if item.strip()
+    ]
 
 
 def _spellings(word: str, kind: str) -> tuple[str, ...]:

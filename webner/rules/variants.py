@@ -81,4 +81,8 @@ def canonical_names(text: str, entities: Sequence[Entity]) -> list[str]:
 def _fullness(spelling: str) -> tuple[bool, bool, int]:
     """Prefer a spelling with no title, then one in mixed case, then the one with most letters."""
     first = spelling.partition(" ")[0].rstrip(".").lower()
-    return bool(spelling) and first not in (*_TITLES, "the"), spelling != spelling.upper(), sum(map(str.isalnum, spelling))
+    return (
+        bool(spelling) and first not in (*_TITLES, "the"),
+        spelling != spelling.upper(),
+        sum(map(str.isalnum, spelling)),
+    )

@@ -1,12 +1,13 @@
 """The one path from texts to typed spans, with every intermediate result kept for explaining it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from webner.tag import classify, detect, document, known
+from webner.tag.entity import Entity
 from webner.tag.model import Model
 from webner.text import describe, scan
 
@@ -41,6 +42,28 @@ class Analysis:
 
 
 Rescorer = Callable[[Model, Analysis], Analysis]
+PartsOfSpeech = Iterable[tuple[int, int, str]]  # the start, end and tag of each token of a text
+
+
+class Hints(Protocol):
+    """Further evidence for one batch: on bounds before decoding, and on types after it."""
+
+    def add_role_scores(self, scores: np.ndarray) -> None: ...
+
+    def add_evidence(self, analysis: Analysis) -> None: ...
+
+
+class Extension(Protocol):
+    """What calls `analyse` with hints, such as those of rules. Its types are the model's, then any of its own."""
+
+    types: tuple[str, ...]
+    uses_pos: bool
+
+    def analyse(
+        self, model: Model, reading: Reading, rescore: Rescorer | None, pos: Sequence[PartsOfSpeech] | None
+    ) -> Analysis: ...
+
+    def detail(self, text: str, entities: list[Entity]) -> list[Entity]: ...
 
 
 def read(texts: Sequence[str], lexicon: describe.Lexicon, names: known.Names) -> Reading:
@@ -68,12 +91,16 @@ def add_document_evidence(analysis: Analysis) -> None:
     analysis.evidence["same name"] = votes
 
 
-def analyse(model: Model, reading: Reading, rescore: Rescorer | None = None) -> Analysis:
+def analyse(model: Model, reading: Reading, rescore: Rescorer | None = None, hints: Hints | None = None) -> Analysis:
     tokens = reading.text.tokens
     role_scores = detect.score_roles(tokens, reading.atoms, reading.claims, model.boundaries)
+    if hints:
+        hints.add_role_scores(role_scores)
     spans, certainty, roles = detect.decode(tokens, detect.constrained(role_scores, reading.claims))
     analysis = Analysis(reading, role_scores, roles, spans, certainty, own_evidence(model, reading, spans))
     if rescore:
         analysis = rescore(model, analysis)
+    if hints:
+        hints.add_evidence(analysis)
     add_document_evidence(analysis)
     return analysis

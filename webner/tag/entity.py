@@ -11,3 +11,16 @@ class Entity(NamedTuple):
     text: str
     type: str
     score: float
+
+
+class DetailedEntity(NamedTuple):
+    """An entity from a tagger loaded with `numeric` or `variants`. A detail that does not apply is None."""
+
+    start: int
+    end: int
+    text: str
+    type: str
+    score: float
+    value: str | int | float | None = None  # normalised: a number, or a date or time in ISO 8601
+    unit: str | None = None  # a currency's code, or a time zone
+    canonical: str | None = None  # the fullest name that the document gives it

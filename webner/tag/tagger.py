@@ -54,15 +54,21 @@ class Tagger:
         self.path = Path(path).resolve()
         self.min_score = float(min_score)
         self.rescore = rescore
+        self.extension: analysis.Extension | None = None  # `webner.load` sets it, for rules and the like
         self.model, self.settings = model.read(path)
 
     @property
     def types(self) -> tuple[str, ...]:
-        return self.model.types
+        return (self.extension or self.model).types
 
-    def tag(self, text: str) -> list[Entity]:
-        """The entities in a text, in order."""
-        return self._tag([_checked(text)])[0]
+    @property
+    def uses_pos(self) -> bool:
+        """Whether any rule tests parts of speech."""
+        return bool(self.extension and self.extension.uses_pos)
+
+    def tag(self, text: str, *, pos: analysis.PartsOfSpeech | None = None) -> list[Entity]:
+        """The entities in a text, in order. `pos` gives rules each token's start, end and part of speech."""
+        return self._tag([_checked(text)], None if pos is None else [pos])[0]
 
     def tag_many(self, texts: Iterable[str]) -> Iterator[list[Entity]]:
         """Yield each text's entities, reading only a batch ahead. This is several times faster on short texts."""
@@ -78,13 +84,15 @@ class Tagger:
                 batch, size = [], 0
         yield from self._tag(batch)
 
-    def analyse(self, texts: Sequence[str]) -> analysis.Analysis:
+    def analyse(self, texts: Sequence[str], pos: Sequence[analysis.PartsOfSpeech] | None = None) -> analysis.Analysis:
         """Every span, kept or not, with its evidence."""
         reading = analysis.read(texts, self.model.lexicon, self.model.names)
+        if self.extension:
+            return self.extension.analyse(self.model, reading, self.rescore, pos)
         return analysis.analyse(self.model, reading, self.rescore)
 
-    def _tag(self, texts: Sequence[str]) -> list[list[Entity]]:
-        found = self.analyse(texts)
+    def _tag(self, texts: Sequence[str], pos: Sequence[analysis.PartsOfSpeech] | None = None) -> list[list[Entity]]:
+        found = self.analyse(texts, pos)
         joined, text, types = found.reading.joined, found.reading.text, self.types
         fields, scores, firsts = _results(
             text.tokens, text.bounds, found.firsts, found.spans, found.certainty, found.scores, self.min_score
@@ -93,7 +101,8 @@ class Tagger:
         names = [joined[low:high] for low, high in zip(lows, highs, strict=True)]
         rows = zip(starts, ends, names, map(types.__getitem__, columns), scores.tolist(), strict=True)
         entities: list[Any] = list(map(tuple.__new__, repeat(Entity), rows))  # Entity(...) would run Python code
-        return [entities[low:high] for low, high in pairwise(firsts.tolist())]
+        tagged = [entities[low:high] for low, high in pairwise(firsts.tolist())]
+        return list(map(self.extension.detail, texts, tagged)) if self.extension else tagged
 
     def __repr__(self) -> str:
         return f"<Tagger {self.path.name}: {', '.join(self.types)}>"
