@@ -25,10 +25,10 @@ def meter(description: str, total: int | None = None, unit: str = "items", done:
     from tqdm import tqdm
 
     shown = logging.getLogger("webner").isEnabledFor(logging.INFO)
-    style: dict = {"delay": _TERMINAL_DELAY, "leave": False, "dynamic_ncols": True}
+    style: dict = {"delay": _TERMINAL_DELAY, "dynamic_ncols": True}
     if not (shown and sys.stderr.isatty()):
         style = {"delay": _LOG_INTERVAL, "mininterval": _LOG_INTERVAL, "maxinterval": 60, "ncols": 0, "file": _Lines()}
-    return tqdm(desc=description, total=total, initial=done, unit=f" {unit}", disable=not shown, **style)
+    return tqdm(desc=description, total=total, initial=done, unit=f" {unit}", disable=not shown, leave=False, **style)
 
 
 def progress(

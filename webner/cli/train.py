@@ -17,7 +17,9 @@ import webner
     help="wikipedia[:LANG], duckduckgo, searxng:URL, mediawiki:API_URL or brave. May be repeated.",
 )
 @click.option("--corpus", multiple=True, metavar="PATH", help="A file or folder to learn from. May be repeated.")
-@click.option("--method", type=click.Choice(["bootstrap", "paper"]), default="bootstrap", show_default=True)
+@click.option(
+    "--method", type=click.Choice(["bootstrap", "paper"]), default="bootstrap", show_default=True, help="How to learn."
+)
 @click.option("--rules", metavar="FILE", help="Patterns, trigger words and name lists to store and tag with.")
 @click.option("--encoder", metavar="DIR", help="A folder with a BERT or DistilBERT model, instead of the download.")
 @click.option("--no-encoder", is_flag=True, help="Train with no pretrained model: quicker, and less accurate.")
