@@ -8,10 +8,11 @@ from webner.errors import WebnerError
 from webner.tag.entity import Entity
 
 if TYPE_CHECKING:
+    from webner.knowledge import KnowledgeBase
     from webner.tag.tagger import Tagger
 
-__all__ = ["Entity", "Tagger", "WebnerError", "load", "train"]
-_LAZY = {"Tagger": "webner.tag.tagger"}  # name and module of what is slow to import
+__all__ = ["Entity", "KnowledgeBase", "Tagger", "WebnerError", "load", "train"]
+_LAZY = {"KnowledgeBase": "webner.knowledge", "Tagger": "webner.tag.tagger"}  # what is slow to import, and from where
 
 
 def __getattr__(name: str) -> Any:

@@ -52,6 +52,11 @@ def print_rows(
         click.echo("Nothing found.", err=True)
 
 
+def print_line(text: str) -> None:
+    """Print text that may come from a page or a stranger's file."""
+    click.echo(_cell(text, 0))
+
+
 def print_json(value: Any) -> None:
     click.echo(json.dumps(value, ensure_ascii=False, indent=2, default=_plain).encode(errors="backslashreplace"))
 

@@ -193,7 +193,7 @@ def _check(kb: Path, names: list[str], target: object, kind: str | None) -> None
 def _writing(target: Path | BinaryIO, format: str) -> Iterator[tuple[Callable[..., bytes], Callable[[bytes], None]]]:
     """Give a function to render batches and one to write them. Nothing is written until a batch has been tagged."""
     with ExitStack() as stack:
-        stream = stack.enter_context(_replacing(target)) if isinstance(target, Path) else target
+        stream = stack.enter_context(replacing(target)) if isinstance(target, Path) else target
         chosen = formats.FORMATS[format]
         if format == "text" and stream.isatty():
             chosen = formats.PLAIN_TERMINAL if os.environ.get("NO_COLOR") else formats.COLOURED
@@ -210,7 +210,7 @@ def _writing(target: Path | BinaryIO, format: str) -> Iterator[tuple[Callable[..
 
 
 @contextmanager
-def _replacing(path: Path) -> Iterator[BinaryIO]:
+def replacing(path: Path) -> Iterator[BinaryIO]:
     """Write a file that takes the place of any old one only when it is whole."""
     opener = _COMPRESSORS.get(path.suffix.lower(), open)
     if path.exists() and not path.is_file():  # a pipe or a device

@@ -14,11 +14,11 @@ import orjson
 from webner.collect.files import STDIN
 from webner.export.batches import Batch, Place
 from webner.tag.entity import Entity
+from webner.tag.highlight import FIELDS, STYLE, details, gloss, marked, paragraph
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 _COLOURS = (36, 32, 33, 35, 34, 31, 96, 92, 93, 95, 94, 91)
-_FIELDS = 5  # start, end, text, type and score; any others are details
 _PAGE = """<!DOCTYPE html>
 <html><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
@@ -26,11 +26,8 @@ _PAGE = """<!DOCTYPE html>
 <style>
 body { font: 16px/1.9 system-ui, sans-serif; max-width: 50em; margin: 2em auto; padding: 0 1em; color: #1c1c1c }
 h2 { font-size: .8em; color: #666; margin: 2em 0 .5em; border-bottom: 1px solid #ddd; overflow-wrap: anywhere }
-p { white-space: pre-wrap; overflow-wrap: anywhere; margin: 0 }
-mark { background: hsl(var(--hue) 75% 86%); padding: .15em .3em; border-radius: .3em }
-mark::after { content: attr(data-type); font-size: .65em; font-weight: 700; margin-left: .5em }
-</style></head><body>
 """
+_PAGE += f"{STYLE}</style></head><body>\n"
 
 
 @dataclass(slots=True)
@@ -47,21 +44,8 @@ class Format(NamedTuple):
     tail: str = ""
 
 
-def details(entity: Entity) -> dict[str, Any]:
-    """The fields that only some entities have, such as a numeric one's value."""
-    return {
-        key: value for key, value in zip(entity._fields[_FIELDS:], entity[_FIELDS:], strict=True) if value is not None
-    }
-
-
 def details_json(entity: Entity) -> str | None:
-    return orjson.dumps(found, default=str).decode() if len(entity) > _FIELDS and (found := details(entity)) else None
-
-
-def _gloss(entity: Entity) -> str:
-    """An entity's details for a reader, unless they only repeat its text."""
-    shown = " ".join(map(str, details(entity).values())) if len(entity) > _FIELDS else ""
-    return f" = {shown}" if shown and shown != entity.text else ""
+    return orjson.dumps(found, default=str).decode() if len(entity) > FIELDS and (found := details(entity)) else None
 
 
 def _encoded(text: str) -> bytes:
@@ -71,15 +55,6 @@ def _encoded(text: str) -> bytes:
 def _heading(place: Place) -> str:
     file, line, _, key = place
     return f"{'standard input' if file == STDIN else file}, line {line}" + (f", id {key}" if key is not None else "")
-
-
-def _marked(text: str, entities: list[Entity], mark: Callable[[Entity], str], plain: Callable[[str], str]) -> str:
-    parts: list[str] = []
-    at = 0
-    for entity in entities:
-        parts += plain(text[at : entity.start]), mark(entity)
-        at = entity.end
-    return "".join(parts) + plain(text[at:])
 
 
 def _inert(text: str) -> str:
@@ -92,12 +67,12 @@ def _lines(tagged: Tagged, mark: Callable[[Entity], str], plain: Callable[[str],
     for text, place, entities in zip(tagged.batch.texts, tagged.batch.places, tagged.entities, strict=True):
         if not (tagged.alone or place[2]):
             parts.append(heading.format(plain(_heading(place))))
-        parts += _marked(text, entities, mark, plain), "" if text.endswith("\n") else "\n"
+        parts += marked(text, entities, mark, plain), "" if text.endswith("\n") else "\n"
     return _encoded("".join(parts))
 
 
 def _text(tagged: Tagged) -> bytes:
-    return _lines(tagged, lambda entity: f"[{entity.type} {entity.text}{_gloss(entity)}]", str, "==> {} <==\n")
+    return _lines(tagged, lambda entity: f"[{entity.type} {entity.text}{gloss(entity)}]", str, "==> {} <==\n")
 
 
 def _plain_terminal(tagged: Tagged) -> bytes:
@@ -109,27 +84,17 @@ def _coloured(tagged: Tagged) -> bytes:
 
     def mark(entity: Entity) -> str:
         colour = colours.get(entity.type, 37)
-        return f"\x1b[{colour}m[{_inert(entity.type)} \x1b[1m{_inert(entity.text)}\x1b[22m{_inert(_gloss(entity))}]\x1b[0m"
+        return f"\x1b[{colour}m[{_inert(entity.type)} \x1b[1m{_inert(entity.text)}\x1b[22m{_inert(gloss(entity))}]\x1b[0m"
 
     return _lines(tagged, mark, _inert, "\x1b[2m==> {} <==\x1b[0m\n")
 
 
 def _html(tagged: Tagged) -> bytes:
-    openings: dict[str, str] = {}
-
-    def mark(entity: Entity) -> str:
-        if (kind := entity.type) not in openings:
-            at = tagged.types.index(kind) if kind in tagged.types else sum(kind.encode())
-            openings[kind] = f'<mark style="--hue:{(200 + at * 137) % 360}" data-type="{html.escape(kind)}" title="'
-        gloss = html.escape(_gloss(entity)) if len(entity) > _FIELDS else ""
-        return f'{openings[kind]}{entity.score:.2f}{gloss}">{html.escape(entity.text, False)}</mark>'
-
     parts = []
     for text, place, entities in zip(tagged.batch.texts, tagged.batch.places, tagged.entities, strict=True):
         if not (tagged.alone or place[2]):
             parts.append(f"<h2>{html.escape(_heading(place))}</h2>\n")
-        plain: Callable[[str], str] = html.escape if "<" in text or "&" in text else str
-        parts.append(f'<p dir="auto">{_marked(text, entities, mark, plain)}</p>\n')
+        parts.append(paragraph(text, entities, tagged.types))
     return _encoded("".join(parts))
 
 
@@ -147,7 +112,7 @@ def _jsonl(tagged: Tagged) -> bytes:
         rows = added["entities"] = [
             {"start": e[0], "end": e[1], "text": e[2], "type": e[3], "score": e[4]} for e in entities
         ]
-        if max(map(len, entities), default=0) > _FIELDS:
+        if max(map(len, entities), default=0) > FIELDS:
             for row, entity in zip(rows, entities, strict=True):
                 row |= details(entity)
         written = orjson.dumps(added, default=str, option=orjson.OPT_APPEND_NEWLINE)

@@ -64,3 +64,8 @@ def undo(db: Database, name: str | None) -> Correction:
 def carry_over(old: Database, new: Database) -> None:
     for correction in reversed(listed(old)):
         _put(new, correction)
+
+
+def version(db: Database) -> object:
+    """Something that changes with every correction and undo, however coarse the file system's clock."""
+    return db.execute("SELECT count(*), max(created) FROM corrections").fetchone()

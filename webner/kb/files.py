@@ -12,7 +12,7 @@ from pathlib import Path
 import sqlite_utils
 
 from webner.errors import KnowledgeBaseError
-from webner.kb import corrections, schema
+from webner.kb import corrections, schema, views
 from webner.kb.checks import check, damaged
 
 _CIRCUMSTANCES = ("SQLITE_BUSY", "SQLITE_READONLY", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN")
@@ -63,6 +63,14 @@ def opened(path: str | Path, *, write: bool = False) -> Iterator[sqlite_utils.Da
         raise damaged(path, str(error)) from error
     except (ValueError, LookupError, TypeError, OverflowError, MemoryError) as error:
         raise damaged(path, f"{type(error).__name__}: {error}") from error
+
+
+@contextmanager
+def browsed(path: str | Path) -> Iterator[sqlite_utils.Database]:
+    """Open a knowledge base for reading, with webner's own definitions of its views."""
+    with opened(path) as db:
+        views.create(db.conn, temporary=True)
+        yield db
 
 
 def in_use(path: Path) -> bool:

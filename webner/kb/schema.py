@@ -51,7 +51,8 @@ CREATE TABLE boundary_weights (
     first REAL NOT NULL, middle REAL NOT NULL, last REAL NOT NULL, alone REAL NOT NULL, candidate REAL NOT NULL,
     PRIMARY KEY (template, value)
 ) WITHOUT ROWID;
-CREATE TABLE type_weights (template TEXT, value TEXT, weights TEXT NOT NULL, PRIMARY KEY (template, value)) WITHOUT ROWID;
+CREATE TABLE type_weights (template TEXT, value TEXT, weights TEXT NOT NULL, PRIMARY KEY (template, value))
+    WITHOUT ROWID;
 CREATE TABLE rounds (
     round INTEGER, type TEXT REFERENCES types (type), names INTEGER NOT NULL, PRIMARY KEY (round, type)
 ) WITHOUT ROWID;

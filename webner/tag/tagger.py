@@ -11,6 +11,7 @@ from webner.errors import InputError
 from webner.tag import analysis, model
 from webner.tag.classify import normalise
 from webner.tag.entity import Entity
+from webner.tag.highlight import Entities
 from webner.text.jit import kernel
 
 MAX_CHARACTERS = 50_000_000  # of one text
@@ -68,7 +69,9 @@ class Tagger:
 
     def tag(self, text: str, *, pos: analysis.PartsOfSpeech | None = None) -> list[Entity]:
         """The entities in a text, in order. `pos` gives rules each token's start, end and part of speech."""
-        return self._tag([_checked(text)], None if pos is None else [pos])[0]
+        entities = Entities(self._tag([_checked(text)], None if pos is None else [pos])[0])
+        entities.source = text, self.types
+        return entities
 
     def tag_many(self, texts: Iterable[str]) -> Iterator[list[Entity]]:
         """Yield each text's entities, reading only a batch ahead. This is several times faster on short texts."""

@@ -1,0 +1,1 @@
+"""The local page and JSON endpoints of `webner serve`."""
