@@ -5,14 +5,30 @@ from typing import TYPE_CHECKING, Any
 
 from webner.api import load, train
 from webner.errors import WebnerError
-from webner.tag.entity import Entity
+from webner.tag.entity import DetailedEntity, Entity
 
 if TYPE_CHECKING:
     from webner.knowledge import KnowledgeBase
+    from webner.rules.relations import Relation, RelationFinder
     from webner.tag.tagger import Tagger
 
-__all__ = ["Entity", "KnowledgeBase", "Tagger", "WebnerError", "load", "train"]
-_LAZY = {"KnowledgeBase": "webner.knowledge", "Tagger": "webner.tag.tagger"}  # what is slow to import, and from where
+__all__ = [
+    "DetailedEntity",
+    "Entity",
+    "Relation",
+    "RelationFinder",
+    "KnowledgeBase",
+    "Tagger",
+    "WebnerError",
+    "load",
+    "train",
+]
+_LAZY = {
+    "KnowledgeBase": "webner.knowledge",
+    "Relation": "webner.rules.relations",
+    "RelationFinder": "webner.rules.relations",
+    "Tagger": "webner.tag.tagger",
+}  # what is slow to import, and from where
 
 
 def __getattr__(name: str) -> Any:

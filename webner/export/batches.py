@@ -85,7 +85,7 @@ def batches(sources: Iterable[tuple[str, Iterable[Document]]], *, keep: Keeper |
                 batch.pages[len(batch.texts)] = document.html
                 filled += len(document.html)
             batch.texts.append(document.text)
-            batch.places.append((name, document.line, document.offset, _id(document, record) if record else None))
+            batch.places.append((name, document.line, document.offset, record_id(document, record) if record else None))
             batch.records.append(keep(document, record) if keep and record else None)
             filled += len(document.raw or document.text) + _DOCUMENT_CHARACTERS
             if filled >= size or (may_pause and not select.select([0], [], [], 0)[0]):
@@ -104,7 +104,7 @@ def _exact(document: Document) -> dict[str, Any]:
     return json.loads(document.raw) if document.raw else document.record or {}
 
 
-def _id(document: Document, record: dict[str, Any]) -> str | None:
+def record_id(document: Document, record: dict[str, Any]) -> str | None:
     value = record.get("id")
     if value is None or type(value) is str:
         return value

@@ -108,7 +108,7 @@ def tag_files(
 
         with opened(kb):
             pass
-    _check(kb, names, target, input)
+    check(kb, names, target, input)
     with ExitStack() as stack:
         store = None
         if format == "sqlite" and isinstance(target, Path):
@@ -174,7 +174,7 @@ def _format(format: str | None, target: object) -> str:
     return format or implied or "text"
 
 
-def _check(kb: Path, names: list[str], target: object, kind: str | None) -> None:
+def check(kb: Path, names: list[str], target: object, kind: str | None) -> None:
     """Fail before any work, and before any file is touched."""
     if kind not in (None, "text", "jsonl", "html"):
         raise InputError(f"Cannot read input of kind {kind!r}. Choose from: text, jsonl, html.")

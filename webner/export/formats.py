@@ -117,8 +117,11 @@ def _jsonl(tagged: Tagged) -> bytes:
                 row |= details(entity)
         written = orjson.dumps(added, default=str, option=orjson.OPT_APPEND_NEWLINE)
         parts.append(b"%b,%b" % (record[:-1].encode(), written[1:]) if record else written)
-    # JSON allows these unescaped, but many readers end a line at them.
-    lines = b"".join(parts)
+    return one_a_line(b"".join(parts))
+
+
+def one_a_line(lines: bytes) -> bytes:
+    """Escape the characters that JSON allows as they are, but at which many readers end a line."""
     for letter in "\x85\u2028\u2029":
         lines = lines.replace(letter.encode(), b"\\u%04x" % ord(letter))
     return lines

@@ -47,22 +47,21 @@ Extents = dict[str, tuple[int, int]]  # the first and last token of each labelle
 
 @dataclass
 class View:
-    """Some tokens of a batch, with whatever is known of their entities and parts of speech."""
+    """The tokens of a batch, with whatever is known of their entities and parts of speech."""
 
     text: scan.Tokens
     spans: np.ndarray = field(default_factory=lambda: np.empty((0, 2), np.int64))
     types: Sequence[str] = ()  # of each span
     pos: np.ndarray | None = None  # each token's tags, with spaces between them; empty if it has none
-    chosen: np.ndarray | None = None  # whole sentences to search, as their tokens' numbers; by default, all
     _columns: dict[Condition, np.ndarray] = field(default_factory=dict)
 
     @cached_property
     def numbers(self) -> np.ndarray:
-        return np.arange(len(self.text.tokens)) if self.chosen is None else self.chosen
+        return np.arange(len(self.tokens))
 
-    @cached_property
+    @property
     def tokens(self) -> np.ndarray:
-        return self.text.tokens if self.chosen is None else self.text.tokens[self.chosen]
+        return self.text.tokens
 
     @cached_property
     def words(self) -> np.ndarray:
@@ -80,6 +79,11 @@ class View:
         firsts, lasts = np.vstack([self.spans, (-1, -1)])[self.owners].T
         codes = (self.owners >= 0) + (firsts == self.numbers).astype(int) + 2 * (lasts == self.numbers)
         return np.frombuffer(b"omfla", np.uint8)[codes]
+
+    @cached_property
+    def continues(self) -> np.ndarray:
+        """Whether each token is in the same entity as the one before it."""
+        return (self.roles == ord("m")) | (self.roles == ord("l"))
 
     def passes(self, test: Test) -> np.ndarray:
         passed = np.ones(len(self.numbers), bool)
@@ -117,7 +121,7 @@ class View:
         return np.array([*map(wanted.__contains__, self.types), False])[self.owners]
 
     def _pos(self, values: tuple[str, ...]) -> np.ndarray:
-        tags = [] if self.pos is None else self.pos[self.numbers].tolist()
+        tags = [] if self.pos is None else self.pos.tolist()
         wanted = {t for t in set(tags) if any(fnmatchcase(one, v.upper()) for one in t.upper().split() for v in values)}
         return np.fromiter(map(wanted.__contains__, tags), bool)
 
@@ -260,13 +264,12 @@ class Pattern:
             short = view.passes((Condition("word", tuple(sorted(self._abbreviations))),))
             breaks[2:] &= ~(short[:-2] & (view.words[1:-1] == _DOT))
         breaks |= view.tokens["flags"] & scan.LINE > 0
-        breaks &= (view.roles != ord("m")) & (view.roles != ord("l"))
-        breaks[1:] |= np.diff(view.numbers) > 1
+        breaks &= ~view.continues
         places, width = np.arange(len(breaks)) + breaks.cumsum(), 1 + len(columns)
         rows = np.full((places[-1] + 1, width), ord("\n"), np.uint8)
         rows[places, 0], rows[places, 1:] = view.roles, np.array(columns, np.uint8).T + ord("0")
         if self.uses_pos and view.pos is not None:
-            rows[places[view.pos[view.numbers] == ""]] = ord("\n")
+            rows[places[view.pos == ""]] = ord("\n")
         numbers = np.zeros(len(rows), np.int64)
         numbers[places] = view.numbers
         for match in matches(self._regex, rows.tobytes(), MAX_TOKENS * width):

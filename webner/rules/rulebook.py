@@ -1,5 +1,6 @@
 """What extends a tagger with rules, numeric entities and name variants."""
 
+import copy
 from collections.abc import Iterator, Sequence
 from importlib import import_module
 from itertools import groupby
@@ -42,7 +43,7 @@ class Rulebook:
     """A tagger's `extension`. Nothing in it changes while tagging."""
 
     def __init__(self, tagger: Tagger, rules: Path | None, *, numeric: bool, variants: bool) -> None:
-        self.numeric, self.variants, self.types = numeric, variants, tagger.model.types
+        self.numeric, self.variants, self.types = False, variants, tagger.model.types
         stored = bool(tagger.settings.get("rules"))
         more = syntax.read_rules(rules) if rules else []
         self._sources: list[Source] = []
@@ -60,10 +61,25 @@ class Rulebook:
                 self._sources.append(Source(str(rule), -1, rule.weight))
         if rules:
             syntax.check_types(more, [*self.types, *NUMERIC_TYPES], rules)
-        self._numeric_sources = {kind: len(self._sources) + at for at, kind in enumerate(NUMERIC_TYPES)}
-        for kind in NUMERIC_TYPES if numeric else ():
-            self._sources.append(Source(f"numeric {kind}", self._column(kind), None, kind in ("DATE", "NUMBER"), True))
+        if numeric:
+            self._add_numeric()
         self.uses_pos = any(pattern.uses_pos for active in self._rules for pattern in active.rule.patterns)
+
+    def _add_numeric(self) -> None:
+        self.numeric = True
+        self._numeric_sources = {kind: len(self._sources) + at for at, kind in enumerate(NUMERIC_TYPES)}
+        self._sources = self._sources + [
+            Source(f"numeric {kind}", self._column(kind), yields=kind in ("DATE", "NUMBER"), defers=True)
+            for kind in NUMERIC_TYPES
+        ]
+
+    def detailed(self) -> "Rulebook":
+        """The same rules, with numeric entities and name variants."""
+        book = copy.copy(self)
+        book.variants = True
+        if not book.numeric:
+            book._add_numeric()
+        return book
 
     def _column(self, kind: str) -> int:
         """A type's place among the types, whatever its letter case. A new one is added."""

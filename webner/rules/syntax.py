@@ -52,8 +52,8 @@ class Rule:
                 raise ValueError(f"the label {min(labels - {'name'})}: means nothing here; mark the entity with name:")
             if self.kind == "relation" and not labels >= {"subject", "object"}:
                 raise ValueError("a relation needs the labels subject: and object:")
-            if self.kind == "relation" and (self.weight is not None or len(self.patterns) > 1):
-                raise ValueError("a relation takes no weight and no EXCEPT")
+            if self.kind == "relation" and (self.weight is not None or self.patterns[1:] or self.patterns[0].uses_pos):
+                raise ValueError("a relation takes no weight, EXCEPT or part of speech")
 
     @property
     def is_gazetteer(self) -> bool:
