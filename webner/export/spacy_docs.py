@@ -26,6 +26,11 @@ def _spans(doc: Doc, entities: list[webner.Entity]) -> Iterator[tuple[Span, floa
             yield span, entity.score
 
 
+def _parts_of_speech(doc: Doc) -> Iterator[tuple[int, int, str]]:
+    """Each token's fine and coarse tags, for rules that test them."""
+    return ((token.idx, token.idx + len(token), f"{token.tag_} {token.pos_}".strip()) for token in doc)
+
+
 def docbin(tagged: Iterable[tuple[str, list[webner.Entity]]]) -> bytes:
     """Documents in webner's own tokens, so that no span moves. spaCy aligns them with its own when it trains."""
     from webner.text import tokens
@@ -56,9 +61,12 @@ class Component:
         return self.tagger.types
 
     def __call__(self, doc: Doc) -> Doc:
-        return self._annotated(doc, self.tagger.tag(doc.text))
+        return self._annotated(doc, self.tagger.tag(doc.text, pos=_parts_of_speech(doc)))
 
     def pipe(self, docs: Iterable[Doc], batch_size: int = 1000) -> Iterator[Doc]:
+        if self.tagger.uses_pos:
+            yield from map(self, docs)
+            return
         for batch in minibatch(docs, batch_size):
             yield from map(self._annotated, batch, self.tagger.tag_many(doc.text for doc in batch))
 
