@@ -1,6 +1,6 @@
 """Time webner beside spaCy, CRFsuite and Aho-Corasick in one run, and print Markdown tables.
 
-    scripts/setup benchmark        # and install spaCy's en_core_web_sm: see docs/benchmarks.md
+    scripts/setup benchmark        # and install spaCy's en_core_web_sm: see docs/speed.md
     .venv/bin/python scripts/benchmark.py speed kb/general.db ../shared/web --many-types kb/science.db
     .venv/bin/python scripts/benchmark.py archive kb/general.db ../shared/web
     .venv/bin/python scripts/benchmark.py pages kb/general.db ../shared/pages/articles.jsonl.xz

@@ -127,7 +127,7 @@ def tag_files(
             size=_ACCURATE_BATCH_CHARACTERS if options.get("accurate") else batches.BATCH_CHARACTERS,
         )
         on_screen = not isinstance(target, Path) and target.isatty()  # where a bar would garble the results
-        bar = None if on_screen else stack.enter_context(meter("Tagging", unit="documents"))
+        bar = None
         stack.callback(_tagger.cache_clear)
         for written, documents, entities in ordered_map(pool, task, work):
             write(written)
@@ -135,6 +135,8 @@ def tag_files(
             summary.entities += entities
             if bar is not None:
                 bar.update(documents)
+            elif not on_screen:  # from the first batch on, so that loading does not count against the rate
+                bar = stack.enter_context(meter("Tagging", unit="documents", done=documents))
         summary.resumed = store.skipped if store else 0
     return summary
 
