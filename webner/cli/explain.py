@@ -57,6 +57,8 @@ def _report(row: "Explanation", top: int) -> None:
         print_line(f"  Known as {origin.type} ({origin.source}){where}")
     if not row.contested:  # the decoder chose no span, so no type was weighed
         print_line(f"  As one span it scores {row.total:.2f}, against 0 for staying outside.")
+        for item in row.evidence[: top // 2]:
+            print_line(f"  {item.weight:+8.2f}  {item.feature}")
         return
     own, rival, shown, rest = (
         f"for {row.type or _NO_NAME}",

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from spacy.language import Language
 from spacy.tokens import Doc, DocBin, Span
@@ -40,7 +40,7 @@ def docbin(tagged: Iterable[tuple[str, list[webner.Entity]]]) -> bytes:
         edges = sorted({0, len(text)}.union(*tokens(text)))
         words = [word for start, end in zip(edges, edges[1:], strict=False) for word in text[start:end].split()]
         doc = Doc(vocab, *get_words_and_spaces(words, text))
-        doc.ents = filter_spans(span for span, _ in _spans(doc, entities))  # type: ignore[assignment]
+        doc.ents = filter_spans(span for span, _ in _spans(doc, entities))
         docs.add(doc)
     return docs.to_bytes()
 
@@ -48,13 +48,13 @@ def docbin(tagged: Iterable[tuple[str, list[webner.Entity]]]) -> bytes:
 class Component:
     """Adds webner's entities to `doc.ents`. Those already there stay, unless `overwrite` is set and they overlap."""
 
-    def __init__(self, kb: str, overwrite: bool, min_score: float, accurate: bool) -> None:
-        self.kb, self.overwrite, self.min_score, self.accurate = Path(kb).absolute(), overwrite, min_score, accurate
+    def __init__(self, kb: str, overwrite: bool, options: dict[str, Any]) -> None:
+        self.kb, self.overwrite, self.options = Path(kb).absolute(), overwrite, options
 
     @cached_property
     def tagger(self) -> "Tagger":
         """Loaded at first use, since a saved pipeline names its own copy only after the component is made."""
-        return webner.load(self.kb, min_score=self.min_score, accurate=self.accurate)
+        return webner.load(self.kb, **self.options)
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -94,8 +94,7 @@ class Component:
         return self
 
 
-@Language.factory(
-    "webner", assigns=["doc.ents"], default_config={"overwrite": False, "min_score": 0.0, "accurate": False}
-)
-def component(nlp: Language, name: str, kb: str, overwrite: bool, min_score: float, accurate: bool) -> Component:
-    return Component(kb, overwrite, min_score, accurate)
+@Language.factory("webner", assigns=["doc.ents"], default_config={"overwrite": False, "options": {}})
+def component(nlp: Language, name: str, kb: str, overwrite: bool, options: dict[str, Any]) -> Component:
+    """`options` are those of `webner.load`."""
+    return Component(kb, overwrite, options)

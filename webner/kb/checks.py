@@ -33,8 +33,12 @@ def _objects(connection: sqlite3.Connection) -> dict[tuple[str, str], tuple[str,
 
 @cache
 def _expected() -> dict[tuple[str, str], tuple[str, str]]:
+    from webner.kb import rules  # which reads arrays through this module
+
     with closing(sqlite3.connect(":memory:")) as connection:
-        schema.migrations.apply(sqlite_utils.Database(connection, execute_plugins=False))
+        db = sqlite_utils.Database(connection, execute_plugins=False)
+        schema.migrations.apply(db)
+        rules.put_rules(db, [], [])
         return _objects(connection)
 
 
@@ -52,12 +56,12 @@ def check(connection: sqlite3.Connection, path: Path) -> None:
     if path.stat().st_size % page:
         raise damaged(path, "it is cut short")
     found, expected = _objects(connection), _expected()
-    for name in sorted(schema.TABLES):
-        if ("table", name) not in found:
-            raise damaged(path, f"it has no table {name}")
-        if found["table", name] != expected["table", name] and name != "corrections":
-            raise damaged(path, f"the columns of its table {name} have been changed")
+    if missing := [name for name in sorted(schema.TABLES) if ("table", name) not in found]:
+        raise damaged(path, f"it has no table {missing[0]}")
     for (kind, name), (table, sql) in found.items():
+        own = expected.get(("table", str(name).lower())) if kind in ("table", "view") else None
+        if own and (table, sql) != own and name != "corrections":
+            raise damaged(path, f"its table {name} has been redefined")
         runs = kind == "trigger" or table.lower() == "corrections"  # whenever a correction is written
         if runs and (table, sql) != expected.get((kind, name)) and name != "corrections":
             raise KnowledgeBaseError(

@@ -1,5 +1,8 @@
 """Look-ups in a knowledge base. Each returns its strongest row first."""
 
+# A field called `count` hides the method of tuples.
+# mypy: disable-error-code="assignment"
+
 import logging
 from typing import NamedTuple
 

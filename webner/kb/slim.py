@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import sqlite_utils
 
@@ -26,5 +27,7 @@ def copy(db: sqlite_utils.Database) -> bytes:
                 columns = ", ".join("NULL" if c.name == "line_id" else f'"{c.name}"' for c in slim.table(table).columns)
                 rows.insert(slim, table, db.execute(f"SELECT {columns} FROM {table}"))
             rows.put_settings(slim, {"slim": NOTICE})
-        connection.execute("VACUUM")
+            if (encoder := Path(rows.settings(db).get("encoder") or "")).is_absolute():
+                rows.put_settings(slim, {"encoder": encoder.name})
+        connection.execute("VACUUM")  # or the replaced setting would linger
         return connection.serialize()

@@ -42,7 +42,6 @@ def read(path: Path, stored: bool, more: Sequence[Rule]) -> Stored:
     """A knowledge base's rules, if it has them `stored`, after `more` of them; each with its gazetteer."""
     with files.opened(path) as db:
         try:
-            db.conn.execute("BEGIN")  # one consistent view of all tables
             rules = [Rule(*row) for row in tables.rules(db)] if stored else []
             if unknown := {rule.kind for rule in rules} - set(KINDS):
                 raise ValueError(f"there is no kind of rule called {min(unknown)}")

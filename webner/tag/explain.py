@@ -42,7 +42,7 @@ class Word:
     """A token's part in a span. Its `evidence` sums to `total`, its score for that role; staying outside scores 0."""
 
     text: str
-    role: str
+    role: str  # first, middle, last or alone; or candidate, for a token pruned on that score before any role
     probability: float
     usage: str
     case: dict[str, int]  # its case signatures in the pages
@@ -99,6 +99,7 @@ class _Explainer:
         self.text, self.model, self.found = text, tagger.model, tagger.analyse([text])
         self.reading, self.types = self.found.reading, [*tagger.types, None]
         self.tokens, self.scores = self.reading.text.tokens, self.found.scores
+        self.unaided = detect.score_roles(self.tokens, self.reading.atoms, self.reading.claims, self.model.boundaries)
         self.bound = detect.constrained(self.found.role_scores, self.reading.claims)
         self.covered = np.zeros(len(self.tokens), bool)
         for first, last in self.found.spans:
@@ -144,24 +145,22 @@ class _Explainer:
             yield template, value, weights.rows[row].astype(float) * times
 
     def _word(self, db: Database, at: int, first: int, last: int) -> Word:
-        role = detect.ROLES.index(
-            "alone" if first == last else "first" if at == first else "last" if at == last else "middle"
-        )
-        traced = features.token_features(self.tokens, self.reading.atoms, np.array([at]), features.FIRST_TYPE)
+        role = detect.role_in(at, first, last)
+        free, bound = self.found.role_scores[at, role], self.bound[at, role]
+        pruned = free < detect.NEVER / 2
+        column, templates = (detect.CANDIDATE, features.GATES) if pruned else (role, features.FIRST_TYPE)
+        traced = features.token_features(self.tokens, self.reading.atoms, np.array([at]), templates)
         evidence = [Evidence("any token", detect.BASE, "bounds")] + [
-            Evidence(f"{features.TEMPLATES[template]} = {value}", _number(weights[role]), "bounds")
+            Evidence(f"{features.TEMPLATES[template]} = {value}", _number(weights[column]), "bounds")
             for template, value, weights in self._weighted(*traced, self.model.boundaries)
         ]
-        free, bound = self.found.role_scores[at, role], self.bound[at, role]
-        if free == detect.NEVER:
-            evidence.append(Evidence("pruned as a candidate", _number(free - _total(evidence)), "bounds"))
-        elif abs(free - _total(evidence)) > 0.005:
-            evidence.append(Evidence("weighted rules", _number(free - _total(evidence)), "bounds"))
-        evidence.append(Evidence("bounds of a seed, rule or correction", _number(bound - free), "bounds"))
+        if not pruned:
+            evidence.append(Evidence("rules", _number(free - self.unaided[at, role]), "bounds"))
+            evidence.append(Evidence("bounds of a seed, correction or rule", _number(bound - free), "bounds"))
         written = self._written(at, at)
         return Word(
             text=written,
-            role=detect.ROLES[role],
+            role="candidate" if pruned else detect.ROLES[role],
             probability=_number(self.found.roles[at, role]),
             usage=describe.USAGES[self.tokens["usage"][at]],
             case=dict(queries.case(db, written)),
@@ -243,7 +242,7 @@ class _Explainer:
         for stage, weights in stages.items():
             running = running + weights
             now = self.types[int(running.argmax())] or "not a name"
-            if weights.any() and now != leader:
+            if weights.max() > 0 and now != leader:
                 yield f"By {stage}: {now}" + (f", no longer {leader}." if leader else ".")
                 leader = now
 

@@ -11,10 +11,9 @@ from werkzeug.exceptions import HTTPException
 
 import webner
 from webner.errors import InputError, WebnerError
-from webner.export.formats import details
 
 MAX_BYTES = 5_000_000  # of a request
-_PAGE_ROWS = 50
+_MAX_ROWS = 200
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -87,7 +86,9 @@ def create_app(kb: "webner.KnowledgeBase", host: str = "localhost") -> Flask:
     @app.post("/api/tag")
     def tag() -> Response:
         found = kb.tagger.tag(_field("text", str, "the text to tag"))
-        return jsonify(entities=[dict(zip(e._fields[:5], e, strict=False)) | details(e) for e in found])
+        return jsonify(
+            entities=[{key: value for key, value in e._asdict().items() if value is not None} for e in found]
+        )
 
     @app.post("/api/explain")
     def explain() -> Response:
@@ -105,11 +106,20 @@ def create_app(kb: "webner.KnowledgeBase", host: str = "localhost") -> Flask:
     @app.get("/api/names")
     def known() -> Response:
         kind, search, offset = request.args.get("type"), request.args.get("search"), request.args.get("offset", 0, int)
-        return _rows(kb.names(kind or None, search=search, limit=_PAGE_ROWS, offset=offset))
+        return _rows(
+            kb.names(
+                kind or None,
+                search=search,
+                limit=min(request.args.get("limit", _MAX_ROWS, int), _MAX_ROWS),
+                offset=offset,
+            )
+        )
 
     @app.post("/api/questions")
     def questions() -> Response:
-        return _rows(kb.questions(_field("text", str | None, "a text, or null for the training pages"), limit=200))
+        return _rows(
+            kb.questions(_field("text", str | None, "a text, or null for the training pages"), limit=_MAX_ROWS)
+        )
 
     @app.get("/api/corrections")
     def corrections() -> Response:

@@ -4,7 +4,7 @@ import logging
 import socket
 from typing import Any
 
-import waitress
+from waitress.server import create_server
 
 import webner
 from webner.errors import InputError
@@ -19,5 +19,5 @@ def listen(kb: "webner.KnowledgeBase", host: str, port: int) -> tuple[Any, str]:
     except (OSError, TypeError) as error:
         raise InputError(f"Cannot listen on {host}, port {port}: {error}. Choose another --port or --host.") from error
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns of every request that has to wait
-    server = waitress.create_server(create_app(kb, host), sockets=[listener], max_request_body_size=4 * MAX_BYTES)
+    server = create_server(create_app(kb, host), sockets=[listener], max_request_body_size=4 * MAX_BYTES)
     return server, f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
