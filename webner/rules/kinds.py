@@ -1,7 +1,7 @@
 """The usual names of the types for people, places and organisations."""
 
 _NAMES = {
-    "PER": "per person persons people",
+    "PER": "per person people athlete author musicalartist player politician scientist writer",
     "LOC": "loc location place gpe city town country region",
     "ORG": "org organisation organization company firm team university party politicalparty",
 }

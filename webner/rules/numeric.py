@@ -31,10 +31,11 @@ _CURRENCIES: dict[str, str | None] = {
 }
 _SCALES = {"hundred": 2, "thousand": 3, "lakh": 5, "million": 6, "crore": 7, "billion": 9, "trillion": 12}
 _SHORT_SCALES = {"k": 3, "m": 6, "mn": 6, "b": 9, "bn": 9, "tn": 12}  # only in sums of money: 5m may be metres
-_NUMERALS = (
+_UNITS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
     "eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety"
-).split()
+)
+_NUMERALS = _UNITS.split()
 _MONTHS = [name.lower() for names in parser.parserinfo.MONTHS for name in names]
 _DAYS = [names[1].lower() for names in parser.parserinfo.WEEKDAYS] + ["today", "tomorrow", "yesterday"]
 
@@ -46,10 +47,16 @@ def _any(words: Iterable[str]) -> str:
 _S = r"[ \xa0\u2009\u202f]"
 _END = r"(?!\w|[.,]\d)"
 _SCALE = rf"(?i:{_any(_SCALES)})\b"
+_ORDINAL = "first|second|third|quarter|half|fourth|fifth|sixth|seventh|eighth|ninth|tenth"
 _WORD = rf"(?i:{_any(_NUMERALS)})\b"
 _WORDS = rf"(?:(?i:an?){_S}{_SCALE}|{_WORD})(?:{_S}{_SCALE}(?:{_S}and(?={_S}{_WORD}))?|(?:{_S}|{_S}?-{_S}?){_WORD})*"
-_DIGITS = r"(?:\d{1,3}(?:[\xa0\u2009\u202f]\d{3})+(?:[.,]\d+)?|\d+(?:[.,]\d+)*|\.\d+)"
-_NUMBER = rf"(?:[-−]?{_DIGITS}(?:{_S}{_SCALE})*|{_WORDS})"
+_GROUPED = r"\d{1,3}(?:(?:[\xa0\u2009\u202f]\d{3})+|(?: \d{3})* 0\d\d(?: \d{3})*)(?:[.,]\d+)?"  # 5 100 may be two
+_DIGITS = rf"(?:{_GROUPED}|\d+(?:[.,]\d+)*|\.\d+)"
+_UPTO = rf"(?:\d{{1,3}}(?:\.\d+)?|{_WORD})(?:{_S}?[-–]{_S}?|{_S}(?:to|or){_S})(?:{_DIGITS}|{_WORD})"
+_PARTS = rf"(?:{_S}and{_S}a{_S}half|{_S}point(?:{_S}{_WORD})+)(?:{_S}{_SCALE})*"
+_SIGNED = rf"[-−]?{_DIGITS}(?:{_S}{_SCALE})*"
+_NUMBER = rf"(?:{_SIGNED}|(?i:half){_S}a{_S}{_SCALE}|(?>{_WORDS})(?:{_PARTS})?(?!-\w*(?:{_ORDINAL})s?\b))"
+_RANGE = rf"(?P<range>{_UPTO}(?:{_S}{_SCALE}|(?i:{_any(_SHORT_SCALES)})))"
 _SUM = rf"(?P<amount>[-−]?{_DIGITS}(?P<short>(?i:{_any(_SHORT_SCALES)})\b)|{_NUMBER})"
 _SIGN = rf"(?P<unit>{_any([*_SYMBOLS, *_CODES])}|US{_S}\$)"
 _MONTH = (
@@ -76,11 +83,12 @@ _FORMS = {
     ],
     "MONEY": [
         rf"(?P<minus>[-−])?{_SIGN}{_S}?{_SUM}",
+        rf"{_SIGN}{_S}?{_RANGE}",
         rf"{_SUM}{_S}?{_SIGN}(?!{_S}?\d)",
         rf"{_SUM}{_S}(?P<unit>(?i:{_any(_CURRENCIES)}))",
     ],
     "PERCENT": [rf"(?P<amount>{_NUMBER})(?:{_S}?%|{_S}(?i:per{_S}?cent|pct))"],
-    "NUMBER": [rf"(?P<amount>{_NUMBER})"],
+    "NUMBER": [rf"(?P<amount>{_NUMBER})", rf"(?P<range>{_UPTO}{_S}{_SCALE})"],
 }
 _EXPRESSIONS = [(kind, re.compile(form + _END)) for kind, forms in _FORMS.items() for form in forms]
 _PART_DATE = re.compile(rf"(?P<date>{_YEAR}|{_MONTH})")
@@ -90,8 +98,9 @@ _BEFORE_MONTH = re.compile(r"(?i)\b(?:by|from|to|of|this|before|after|through|be
 _COUNTED = re.compile(
     r" (?:people|men|women|children|feet|km|kg|m|ft|(?!(?:was|has|is|as|his|its|this)\b)[a-z]+[^\Wsu]s)\b"
 )
+_DIALLED = re.compile(r"\b\d{3}-\Z")
 _NO_COUNT = re.compile(r"(?i)\b(?:no|the|this|that|which|each|any|every|some)[ -]\Z")
-_STARTS = hashing.atoms([*_NUMERALS, *_MONTHS, *_DAYS, "noon", "midnight"])
+_STARTS = hashing.atoms([*_NUMERALS, *_MONTHS, *_DAYS, "noon", "midnight", "half"])
 _LEADS = hashing.atoms(
     [*"-.", "a", "us", *(scan.scan([sign]).folded(0, 0) for sign in (*_SYMBOLS, *_CODES))]
 )  # these start a match only just before a number
@@ -113,6 +122,8 @@ def find(joined: str, text: scan.Tokens) -> Iterator[tuple[int, int, str]]:
     done = 0
     for start, low, high in _places(text, starts):
         if start < done or (joined[start] in "-−." and start > low and joined[start - 1] not in " \n\t([=:"):
+            continue
+        if start > low + 1 and joined[start - 1] == "-" and joined[start - 2].isupper():  # COVID-19
             continue
         ahead = joined[start : min(high, start + _REACH)]
         kind, size = _longest(ahead)
@@ -136,7 +147,7 @@ def _longest(ahead: str) -> tuple[str | None, int]:
     for size, kind in sorted(found, reverse=True):
         if _value(kind, ahead[:size]):
             return kind, size
-    if found and (first := re.match(_WORD, ahead)):  # such as "two three"
+    if found and (first := re.match(_WORD + "(?!-)", ahead)):  # such as "two three"
         return "NUMBER", first.end()
     return None, 0
 
@@ -144,7 +155,8 @@ def _longest(ahead: str) -> tuple[str | None, int]:
 def _in_context(before: str, ahead: str, kind: str | None, size: int) -> tuple[str | None, int]:
     """Tell a year from a count, a month from a name or a verb, and the number one from the pronoun."""
     if (part := _PART_DATE.match(ahead)) and part["year"]:
-        if size == 4 and part["year"] < "2100" and (_BEFORE_DATE.search(before) or not _COUNTED.match(ahead, 4)):
+        counts = _COUNTED.match(ahead, 4) or _DIALLED.search(before)
+        if size == 4 and part["year"] < "2100" and (not counts or _BEFORE_DATE.search(before)):
             return "DATE", 4
     elif part and ahead[0].isupper():
         whole = part[0].lower() in (names[-1].lower() for names in parser.parserinfo.MONTHS)
@@ -203,24 +215,26 @@ def _time(parts: dict[str, str]) -> Value:
 
 
 def _amount(parts: dict[str, str]) -> Value:
-    written, power = parts["amount"].lower().replace("−", "-"), 0
-    if "short" in parts:
-        written, power = written[: -len(parts["short"])], _SHORT_SCALES[parts["short"].lower()]
-    words = written.split()
-    spelt = written[0].isalpha()
-    while words[-1] in _SCALES and (not spelt or len(words) == 2):
-        power += _SCALES[words.pop()]
-    if spelt:
-        words = ["one" if word in ("a", "an") else word for word in words if word != "-"]
-        number = Decimal(text2num(" ".join(words), "en"))
-    else:
-        number = _decimal("".join(words))
-    number = number.scaleb(power) * (-1 if "minus" in parts else 1)
     sign = parts.get("unit", "")
     unit = sign if sign in _CODES else _SYMBOLS.get(sign.replace(" ", "")) or _CURRENCIES.get(sign.lower())
-    if not abs(number) < 2**63 or (sign and not unit and sign.lower() in ("cent", "cents", "pence")):
-        return (float(number / 100) if abs(number) < 2**63 else None), unit
-    return int(number) if number == int(number) else float(number), unit
+    if "range" in parts:  # $5-10 million has no one value, and its 5 is not five
+        return None, unit
+    written, short = parts["amount"].lower().replace("−", "-"), parts.get("short", "").lower()
+    words = written.removesuffix(short).split()
+    power = _SHORT_SCALES.get(short, 0) - 2 * (sign.lower() in ("cent", "cents", "pence"))
+    while _SCALES.get(words[-1], 0) > max(_SCALES.get(word, 0) for word in ["", *words[:-1]]):
+        power += _SCALES[words.pop()]
+    number = _spelt(" ".join(words)) if written[0].isalpha() else _decimal("".join(words))
+    number = number.scaleb(power) * (-1 if "minus" in parts else 1)
+    return int(number) if number == int(number) and abs(number) < 2**63 else float(number), unit
+
+
+def _spelt(words: str) -> Decimal:
+    if words == "half a":
+        return Decimal("0.5")
+    whole, _, decimals = re.sub(r"^an?\b", "one", words).replace(" and a half", " point five").partition(" point ")
+    digits = "".join(str(text2num(word, "en")) for word in decimals.split())
+    return Decimal(f"{text2num(re.sub(' ?- ?', ' ', whole), 'en')}.{digits}")
 
 
 def _decimal(digits: str) -> Decimal:

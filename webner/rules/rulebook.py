@@ -169,14 +169,10 @@ def _whole_tokens(text: scan.Tokens, found: Sequence[tuple[int, ...]]) -> list[H
     """Hits for those of some starts, ends and sources that cut no token."""
     if not (found and len(text.tokens)):
         return []
-    starts, ends, sources = np.array(found).T
-    firsts, lasts = text.tokens["end"].searchsorted(starts, "right"), text.tokens["start"].searchsorted(ends) - 1
-    rows = np.stack([firsts, lasts, sources], axis=1)
-    whole = firsts <= lasts
-    whole[whole] = (text.tokens["start"][firsts[whole]] >= starts[whole]) & (
-        text.tokens["end"][lasts[whole]] <= ends[whole]
-    )
-    return list(map(Hit._make, rows[whole].tolist()))
+    rows, starts, ends = np.array(found), text.tokens["start"], text.tokens["end"]
+    hits = np.stack([ends.searchsorted(rows[:, 0], "right"), starts.searchsorted(rows[:, 1]) - 1, rows[:, 2]], axis=1)
+    whole = (starts.take(hits[:, 0], mode="clip") >= rows[:, 0]) & (ends[hits[:, 1]] <= rows[:, 1])
+    return list(map(Hit._make, hits[whole & (hits[:, 0] <= hits[:, 1])].tolist()))
 
 
 def _pattern_hits(active: _Active, view: View) -> Iterator[Hit]:

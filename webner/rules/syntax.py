@@ -97,7 +97,7 @@ def _at_line(path: Path, line: int) -> Iterator[None]:
 
 def read_rules(path: Path) -> list[Rule]:
     """The rules in a file, with the names of its lists."""
-    rules = []
+    rules: list[Rule] = []
     for number, line in enumerate(seeds.read_text(path).split("\n"), 1):
         line = re.split(r"\s#\s", line.strip(), maxsplit=1)[0].strip()
         if line and not line.startswith("#"):

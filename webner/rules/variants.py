@@ -13,8 +13,16 @@ Name = tuple[str, Words]  # a type and words; an acronym has no type, since thre
 _MALE, _FEMALE = "mr sir lord", "mrs ms miss dame lady"
 _TITLES = frozenset(f"{_MALE} {_FEMALE} dr prof professor president senator sen gov gen rev".split())
 _TITLED = re.compile(rf"(?i)\b(?:({'|'.join(_MALE.split())})|{'|'.join(_FEMALE.split())}) ?\.? \Z")
-_LEGAL = frozenset("inc incorporated corp corporation co company ltd limited llc llp plc gmbh ag sa nv group".split())
-_SMALL = frozenset("of the and for de du la on in".split())
+_LEGAL_FORMS = "inc incorporated corp corporation co company ltd limited llc llp plc gmbh ag sa nv group"
+_LEGAL = frozenset(_LEGAL_FORMS.split())
+_TRADE_WORDS = (
+    "air airlines airways bank capital communications computer electric electronics energy entertainment fc holdings "
+    "industries insurance international media motor motors networks pharmaceuticals pictures records services shipping "
+    "software studios systems technologies"
+)
+_TRADES = frozenset(_TRADE_WORDS.split())
+_LONGEST_PERSON = 6  # words
+_SMALL = frozenset(["of", "the", "and", "for", "de", "du", "la", "on", "in"])
 
 
 @lru_cache(maxsize=1 << 14)
@@ -44,11 +52,12 @@ def _short_forms(name: Name, text: str) -> Iterator[Name]:
             initials = "".join(word[0] for word in kept if word[0].isalnum())
             if len(initials) > (2 if group == "PER" else 1):
                 yield "", (initials,)
-    if group == "LOC" or len(words) > 6:  # Kansas is not Kansas City, nor Mexico New Mexico
-        return
-    yield from ((kind, words[:size]) for size in range(1, len(words)) if words[size] != "of")
-    if group != "ORG" and (group == "PER" or not (_SMALL.intersection(words) or text.islower())):
-        yield from ((kind, words[size:]) for size in range(1, len(words)))
+    if group == "ORG":  # Kansas is not Kansas City, nor Apple the Apple Watch
+        yield from ((kind, words[:size]) for size in range(1, len(words)) if _TRADES.issuperset(words[size:]))
+    elif group == "PER" and len(words) <= _LONGEST_PERSON:
+        words = words[:-1] if len(words) > 2 and words[-1] in ("jr", "sr") else words
+        yield from ((kind, words[size:]) for size in range(len(words)))
+        yield kind, words[:1]
         for given in (words[:1], (words[0][0],), tuple(word[0] for word in words[:-1])):
             yield kind, (*given, words[-1])
 
