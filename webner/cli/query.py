@@ -1,5 +1,6 @@
 """`webner query`."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -39,4 +40,10 @@ def command(kb: Path, what: str, value: str, as_json: bool, **options: Any) -> N
     for name in given:
         if what not in _OPTIONS[name]:
             raise click.UsageError(f"--{name} goes only with {' and '.join(_OPTIONS[name])}.")
-    print_rows(getattr(webner.KnowledgeBase(kb), what)(value, **given), as_json)
+    rows = getattr(webner.KnowledgeBase(kb), what)(value, **given)
+    print_rows([{key: _plain(row[key]) for key in row} for row in rows] if what == "sql" else rows, as_json)
+
+
+def _plain(value: Any) -> Any:
+    """JSON has neither bytes nor infinity."""
+    return value.hex() if isinstance(value, bytes) else None if value in (math.inf, -math.inf) else value
