@@ -12,7 +12,7 @@ from webner.encoder.model import Encoder, unit
 
 _OWNERS = np.array([number for number, (_, words) in enumerate(CATEGORIES) for _ in words])
 _WORDS = [word for _, words in CATEGORIES for word in words]
-_CATEGORY_SAY = 0.3  # in the choice between types
+_CATEGORY_SAY = 0.7  # in the choice between types
 
 
 def categories(encoder: Encoder, states: np.ndarray) -> np.ndarray:
@@ -36,9 +36,9 @@ class Judge(NamedTuple):
 
     def probabilities(self, found: np.ndarray, kinds: np.ndarray, lower: np.ndarray) -> np.ndarray:
         """Of each type and of "not a name", from `vectors`, `categories` and whether each span is in lower case."""
-        claimed = kinds @ self.claims + 1e-4
-        types = special.softmax(found @ self.weights[:-1] + self.weights[-1] + _CATEGORY_SAY * np.log(claimed), axis=1)
+        claimed = kinds @ self.claims
+        types = special.softmax(found @ self.weights[:-1] + self.weights[-1] + _CATEGORY_SAY * np.log(claimed + 0.01), axis=1)
         types[lower] *= self.lower_case
-        named = special.expit(3 * np.log(claimed.sum(axis=1) / self.bar))
+        named = special.expit(3 * np.log(claimed.sum(axis=1) / self.bar + 1e-9))
         types *= named[:, None]
         return np.hstack([types, 1 - types.sum(axis=1, keepdims=True)], dtype=np.float32).clip(0, 1)

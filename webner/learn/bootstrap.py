@@ -6,24 +6,26 @@ from dataclasses import dataclass
 import numpy as np
 
 from webner.collect.page import Query
-from webner.learn import boundaries, examples, student, tables
+from webner.encoder import files, model
+from webner.learn import boundaries, examples, tables, terms
 from webner.learn.corpus import Corpus, name_list
 from webner.learn.cotrain import CoTraining
+from webner.learn.distil import distil, spread_over_names
 from webner.learn.examples import Row
 from webner.learn.lines import Lines, filter_lines
 from webner.learn.mentions import Mentions, find_mentions, mean_by
 from webner.learn.phrases import find_phrases
 from webner.learn.result import MAX_NAMES, Result
 from webner.learn.run import Run
-from webner.learn.tally import Tally, chance, distinct, paired, ranks
+from webner.learn.tally import Tally, chance, distinct, ranks
 from webner.learn.teacher import Teacher
-from webner.tag import classify, model
+from webner.text.describe import UNSEEN
 
 log = logging.getLogger(__name__)
 _PROMPTS = 8_000, 14_000, 36_000  # what the encoder has been asked by the end of each round
 _SEARCHES, _PAGES_PER_SEARCH = 120, 8  # in each round after the first
 _TOLERATED_DRIFT = 0.05
-_EXAMPLES, _BOUNDARY_TOKENS = 220_000, 3_000_000
+_BOUNDARY_TOKENS = 3_000_000
 _FOLDS = 3
 
 
@@ -36,12 +38,21 @@ class Round:
     labels: np.ndarray
 
 
-def _teach(run: Run, corpus: Corpus, encoder: str | None, prompts: int) -> Round:
+def _teach(run: Run, corpus: Corpus, source: str | None, prompts: int) -> Round:
     spans = find_phrases(corpus, run.listed)
-    lines = filter_lines(corpus, spans, lenient=True)
-    mentions = find_mentions(corpus, spans, lines, run.seeds, run.rejected)
-    teacher = Teacher(run, corpus, mentions, encoder, prompts) if encoder else CoTraining(corpus, mentions)
-    return Round(corpus, lines, mentions, teacher, _with_seeds(teacher.label(mentions.seed), mentions))
+    encoder = model.load(files.prepare(source, run.cache)) if source else None
+    lower_case = terms.candidates(corpus, spans, run.listed, encoder)
+    lines = filter_lines(corpus, np.concatenate([spans, lower_case]), lenient=True)
+    mentions = find_mentions(corpus, spans, lines, run.seeds, run.rejected, lower_case)
+    teacher = Teacher(run, corpus, mentions, source, prompts) if source else CoTraining(corpus, mentions)
+    return _labelled(corpus, lines, teacher)
+
+
+def _labelled(corpus: Corpus, lines: Lines, teacher: Teacher | CoTraining) -> Round:
+    mentions = teacher.mentions
+    labels = _with_seeds(teacher.label(mentions.seed), mentions)
+    chosen = terms.settle(corpus, mentions, labels)
+    return Round(corpus, lines, mentions.take(chosen), teacher, labels[chosen])
 
 
 def _with_seeds(labels: np.ndarray, mentions: Mentions) -> np.ndarray:
@@ -52,19 +63,9 @@ def _with_seeds(labels: np.ndarray, mentions: Mentions) -> np.ndarray:
     )
 
 
-def _examples(state: Round, size: int) -> np.ndarray:
-    """Labelled mentions, as evenly over the names as their number allows."""
-    mentions = state.mentions
-    chosen = np.flatnonzero(state.labels.any(axis=1) & (mentions.kept | mentions.listed))
-    luck = chance(chosen)
-    on_page = ranks(paired(mentions.pages[chosen], mentions.keys[chosen]), luck)
-    turn = ranks(mentions.names[chosen], luck - on_page)
-    return np.sort(chosen[np.argsort(turn + luck)[: min(size, int((turn < 40).sum()))]])
-
-
 def _recognition(state: Round) -> float:
     """The guard against drift: how well the counts from the learned names alone tell the seeds' types."""
-    mentions, chosen = state.mentions, _examples(state, 40_000)
+    mentions, chosen = state.mentions, spread_over_names(state.mentions, state.labels, 40_000)
     found = examples.of_spans(state.corpus.reading, mentions.spans[chosen])
     seed = mentions.is_seed[chosen]
     weights = tables.weights(found, tables.count(found, state.labels[chosen] * ~seed[:, None], mentions.keys[chosen]))
@@ -98,7 +99,7 @@ def _queries(run: Run, state: Round, asked: set[str]) -> list[Query]:
 
 def _held_out(run: Run, state: Round) -> list[Row]:
     """What the teacher makes of each seed when a third of the seeds, itself among them, are withheld."""
-    mentions, types = state.mentions, [*run.seeds.names, None]
+    mentions, types = state.teacher.mentions, [*run.seeds.names, None]
     seeds = np.flatnonzero(mentions.listed & mentions.seed[:, :-1].any(axis=1))
     seeds = seeds[distinct(mentions.keys[seeds])]
     kinds = mentions.seed[seeds].argmax(axis=1)
@@ -112,24 +113,6 @@ def _held_out(run: Run, state: Round) -> list[Row]:
             if label.any():
                 rows.append((name, types[kind], types[label.argmax()], round(float(label[kind]), 3)))
     return sorted(rows, key=lambda row: row[:2])
-
-
-def _type_weights(state: Round) -> list[Row]:
-    """Start from the paper's counts and from what the encoder knows of single words, and fit the rest."""
-    reading, chosen = state.corpus.reading, _examples(state, _EXAMPLES)
-    found, targets = examples.of_spans(reading, state.mentions.spans[chosen]), state.labels[chosen]
-    weights, unmet = found.start_from(state.teacher.word_rows(state.corpus, state.labels), targets.shape[1])
-    weights += student.FROM_COUNTS * tables.weights(found, tables.count(found, targets, state.mentions.keys[chosen]))
-    weights = student.fit(found, targets, weights)
-    return found.readable(reading, weights, found.strongest(weights, student.MAX_ROWS)) + unmet
-
-
-def _relabelled(state: Round, type_weights: list[Row]) -> np.ndarray:
-    """The teacher's labels, and the new weights' for the mentions that it did not reach."""
-    reading, width = state.corpus.reading, state.labels.shape[1]
-    weights = model.weights(model.compile_weights("type", type_weights, width), "type", width)
-    scores = classify.score_types(*reading.text[:2], reading.atoms, state.mentions.spans, weights)
-    return np.where(state.labels.any(axis=1, keepdims=True), state.labels, classify.softmax(scores))
 
 
 def _learned(state: Round, labels: np.ndarray) -> np.ndarray:
@@ -149,10 +132,13 @@ def _learned(state: Round, labels: np.ndarray) -> np.ndarray:
 def _boundary_weights(run: Run, state: Round, labels: np.ndarray, learned: np.ndarray) -> list[Row]:
     corpus, mentions = state.corpus, state.mentions
     names = name_list(corpus.written(mentions.spans[learned]) + run.listed, "learned")
+    named = (
+        ~mentions.term | (labels[:, :-1].max(axis=1) >= 0.5) | (corpus.tokens["usage"][mentions.spans[:, 1]] == UNSEEN)
+    )
     share = _BOUNDARY_TOKENS / max(corpus.end, 1)
     pages = chance(np.arange(len(corpus.pages))) < share * np.where(corpus.searched[:-1], 2, 0.8)
     among = np.flatnonzero(np.repeat(pages | (share >= 1), np.diff(corpus.reading.text.documents[:-1])))
-    return boundaries.fit(corpus.reading, mentions.spans, among, names, boundaries.by_capitals())
+    return boundaries.fit(corpus.reading, mentions.spans[named], among, names, boundaries.by_capitals())
 
 
 def learn(run: Run, encoder: str | None) -> Result:
@@ -182,8 +168,9 @@ def learn(run: Run, encoder: str | None) -> Result:
 def finish(run: Run, state: Round, found_in: list[Tally]) -> Result:
     log.info("Fitting the weights.")
     corpus, mentions = state.corpus, state.mentions
-    held_out, type_weights = _held_out(run, state), _type_weights(state)
-    labels = _relabelled(state, type_weights)
+    held_out = _held_out(run, state)
+    encoder = state.teacher.encoder if isinstance(state.teacher, Teacher) else None
+    type_weights, labels = distil(corpus.reading, mentions, state.labels, encoder)
     learned = _learned(state, labels)
     labels[learned] = mean_by(mentions.names, labels)[learned]
     rounds = np.select([found(mentions.keys[learned]) > 0 for found in found_in] + [True], range(1, len(found_in) + 2))
@@ -191,5 +178,5 @@ def finish(run: Run, state: Round, found_in: list[Tally]) -> Result:
     boundary_weights = _boundary_weights(run, state, labels, learned)
     result = Result(corpus, state.lines, mentions, labels, learned, rounds, boundary_weights, type_weights, held_out)
     if isinstance(state.teacher, Teacher):
-        result.settings["encoder"], result.arrays["teacher"] = state.teacher.stored(state.labels)
+        result.settings["encoder"], result.arrays["teacher"] = state.teacher.stored()
     return result

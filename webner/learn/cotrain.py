@@ -72,10 +72,6 @@ class CoTraining:
         odds = np.log((shares + 0.05) / (shares.mean(axis=1, keepdims=True) + 0.05))
         return view @ odds.astype(np.float32) - 1e3 * (sizes < 1e-6)
 
-    def word_rows(self, corpus: Corpus, labels: np.ndarray) -> list[examples.Row]:
-        """Nothing is known of a word beyond the pages."""
-        return []
-
     def label(self, seed: np.ndarray) -> np.ndarray:
         """Each mention's probabilities, given which mentions are seeds of which types."""
         seeds = np.zeros((len(self.names), seed.shape[1]), bool)

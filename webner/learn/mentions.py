@@ -1,7 +1,7 @@
 """The spans that training looks at, grouped by name."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from scipy import sparse
@@ -26,6 +26,7 @@ class Mentions:
     heads: np.ndarray  # the mention that first gives its full name on its page
     kept: np.ndarray  # whether its line passed the filters
     listed: np.ndarray  # whether it is an entry of the list of seeds that follows the pages
+    term: np.ndarray  # whether it is a candidate that has no capitals to show for it
     seed: np.ndarray  # the types that list it as a seed
 
     def __len__(self) -> int:
@@ -34,6 +35,13 @@ class Mentions:
     @property
     def is_seed(self) -> np.ndarray:
         return self.seed.any(axis=1)
+
+    def take(self, chosen: np.ndarray) -> "Mentions":
+        """These mentions alone, in order."""
+        places = np.full(len(self), -1)
+        places[chosen] = np.arange(len(chosen))
+        taken = Mentions(*(getattr(self, column.name)[chosen] for column in fields(self)))
+        return replace(taken, heads=np.where(places[taken.heads] < 0, places[chosen], places[taken.heads]))
 
     def spread(self, weights: np.ndarray | None = None) -> np.ndarray:
         """For each mention, the number of pages that give its name, or the sum of their mentions' weights."""
@@ -46,18 +54,31 @@ def keys_of(names: Sequence[str]) -> np.ndarray:
     return name_keys(text.tokens, text.documents[:-1], text.documents[1:] - 1)
 
 
-def find_mentions(corpus: Corpus, spans: np.ndarray, lines: Lines, seeds: Seeds, rejected: Sequence[str]) -> Mentions:
+def find_mentions(
+    corpus: Corpus,
+    spans: np.ndarray,
+    lines: Lines,
+    seeds: Seeds,
+    rejected: Sequence[str],
+    terms: np.ndarray | None = None,
+) -> Mentions:
+    """`spans` are in order and do not overlap; `terms` may overlap anything."""
     text, claims = corpus.reading.text, corpus.reading.claims
+    heads = document.groups(text.tokens, text.letters, spans, spans[:, 0].searchsorted(text.documents))
+    plain, spans = len(spans), spans if terms is None else np.concatenate([spans, terms])
+    order = np.argsort(spans[:, 0], kind="stable")
+    spans, heads = spans[order], order.argsort()[np.append(heads, np.arange(plain, len(spans)))[order]]
     keys = name_keys(text.tokens, *np.ascontiguousarray(spans.T))
     claimed = Tally(paired(claims[:, 0], claims[:, 1]))(paired(*spans.T)) > 0
     seed = np.stack(
         [claimed & (Tally(keys_of(names))(keys) > 0) for names in (*seeds.names.values(), rejected)], axis=1
     )
-    heads = document.groups(text.tokens, text.letters, spans, spans[:, 0].searchsorted(text.documents))
     listed = spans[:, 0] >= corpus.end
     kept = ~listed
     kept[kept] = lines.verdicts[lines.of(spans[kept, 0])] == KEPT
-    return Mentions(spans, keys, numbered(mixed(keys))[0], corpus.page_of(spans[:, 0]), heads, kept, listed, seed)
+    return Mentions(
+        spans, keys, numbered(mixed(keys))[0], corpus.page_of(spans[:, 0]), heads, kept, listed, order >= plain, seed
+    )
 
 
 def mean_by(groups: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -6,9 +6,8 @@ from webner.learn.examples import Examples
 from webner.text import features
 from webner.text.jit import kernel
 
-MAX_ROWS = 320_000
-FROM_COUNTS = 0.15  # how much of the weights that the paper's tables give is the starting point
-_EPOCHS, _RATE = 3, 0.1
+MAX_ROWS = 330_000
+_EPOCHS, _RATE = 2, 0.07
 _VISITS = 30_000  # examples; a small set is passed over until so many have been seen
 
 # Training sees the name's own words far more reliably than tagging will. Hiding them makes the other features learn.
@@ -21,8 +20,8 @@ _VIEWS = np.array(
         features.AROUND | np.isin(features.TEMPLATES, ("kind[0] kind[last]", "length")),
     ]
 )
-_VIEW_SHARES = 0.35, 0.25, 0.1, 0.3
-_RATES = np.select([np.array(features.TEMPLATES) == name for name in ("ngram", "topic", "name")], [0.2, 0.5, 4], 1.5)
+_VIEW_SHARES = 0.15, 0.3, 0.05, 0.5
+_RATES = np.select([np.array(features.TEMPLATES) == name for name in ("ngram", "topic", "name")], [0.1, 0.5, 6], 1.5)
 
 
 @kernel
@@ -33,6 +32,7 @@ def _fit(
     targets: np.ndarray,
     order: np.ndarray,
     views: np.ndarray,
+    visible: np.ndarray,
     weights: np.ndarray,
     rates: np.ndarray,
 ) -> None:
@@ -43,7 +43,7 @@ def _fit(
         example, count = order[turn], 0
         for row in rows[starts[example] : starts[example + 1]]:
             shown[count] = row
-            count += _VIEWS[views[turn], templates[row]]
+            count += visible[views[turn], templates[row]]
         errors[:] = 0
         for row in shown[:count]:
             for column in range(len(errors)):
@@ -57,7 +57,7 @@ def _fit(
             size += errors[column] ** 2
         for row in shown[: count if size > 1e-5 else 0]:
             squares[row] += size
-            rate = rates[templates[row]] / np.sqrt(squares[row])
+            rate = rates[row] / np.sqrt(squares[row])
             for column in range(len(errors)):
                 weights[row, column] -= rate * errors[column]
 
@@ -68,7 +68,7 @@ def fit(examples: Examples, targets: np.ndarray, weights: np.ndarray) -> np.ndar
     epochs = int(np.clip(_VISITS // max(len(targets), 1), _EPOCHS, 5 * _EPOCHS))
     order = np.concatenate([random.permutation(len(targets)) for _ in range(epochs)])
     views = random.choice(len(_VIEWS), len(order), p=_VIEW_SHARES)
-    templates, rates = examples.templates.astype(np.uint8), (_RATE * _RATES).astype(np.float32)
-    _fit(examples.rows, examples.starts, templates, targets.astype(np.float32), order, views, weights, rates)
+    templates, rates = examples.templates.astype(np.uint8), (_RATE * _RATES[examples.templates]).astype(np.float32)
+    _fit(examples.rows, examples.starts, templates, targets.astype(np.float32), order, views, _VIEWS, weights, rates)
     weights -= weights.mean(axis=1, keepdims=True)
     return weights

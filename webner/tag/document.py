@@ -9,7 +9,7 @@ from webner.text.features import name_key
 from webner.text.hashing import EMPTY, add_letter, atom, empty_table, find, put
 from webner.text.jit import kernel, step
 
-SAME_NAME, SAME_LIST = 3.0, 2.5  # the weight of one certain vote
+SAME_NAME, SAME_LIST = 5.0, 4.0  # the weight of one certain vote
 _OPEN, _COMMA, _SEMICOLON, _LIST_COMMA, _AND, _OR, _QUOTE = (
     atom(word) for word in ("(", ",", ";", "、", "and", "or", '"')
 )

@@ -1,0 +1,68 @@
+"""Turn a teacher's labels for some mentions into type weights, and labels, for all."""
+
+import numpy as np
+
+from webner.encoder.model import Encoder
+from webner.learn import examples, student, tables
+from webner.learn.examples import Examples, Row
+from webner.learn.mentions import Mentions, mean_by
+from webner.learn.tally import chance, paired, ranks
+from webner.learn.words import WordMap
+from webner.tag import analysis, classify
+from webner.tag.analysis import Reading
+from webner.tag.detect import Weights
+from webner.text import hashing
+
+_FIRST_EXAMPLES, _SECOND_EXAMPLES, _WORD_EXAMPLES, _PER_NAME = 120_000, 300_000, 30_000, 30
+_SHARPNESS = 3
+_FROM_COUNTS = 0.1  # how much of the weights that the paper's tables give is the starting point
+
+
+def spread_over_names(mentions: Mentions, labels: np.ndarray, size: int) -> np.ndarray:
+    """So many labelled mentions, taken from each name in turn."""
+    chosen = np.flatnonzero(labels.any(axis=1) & (mentions.kept | mentions.listed))
+    luck = chance(chosen)
+    on_page = ranks(paired(mentions.pages[chosen], mentions.keys[chosen]), luck)
+    turn = ranks(mentions.names[chosen], luck - on_page)
+    return np.sort(chosen[np.argsort(turn + luck)[: min(size, int((turn < _PER_NAME).sum()))]])
+
+
+def _examples(
+    reading: Reading, mentions: Mentions, labels: np.ndarray, size: int
+) -> tuple[Examples, np.ndarray, np.ndarray]:
+    """Features, targets and names. A name's importance grows with the root of its number of mentions."""
+    chosen = spread_over_names(mentions, labels, size)
+    names, targets = mentions.names[chosen], labels[chosen] ** _SHARPNESS
+    targets /= targets.sum(axis=1, keepdims=True) * np.sqrt(np.bincount(names, None))[names, None]
+    return examples.of_spans(reading, mentions.spans[chosen]), targets / targets.sum(axis=1).mean(), names
+
+
+def _fit(found: Examples, targets: np.ndarray, names: np.ndarray, words: WordMap | None) -> np.ndarray:
+    weights = _FROM_COUNTS * tables.weights(found, tables.count(found, targets, names))
+    return student.fit(found, targets, weights + words.weights(found) if words else weights)
+
+
+def _predicted(reading: Reading, mentions: Mentions, found: Examples, weights: np.ndarray) -> np.ndarray:
+    """What these weights make of each mention, of the rest of its page and of its name's other mentions."""
+    scores = classify.score_types(
+        *reading.text[:2], reading.atoms, mentions.spans, Weights(hashing.table(found.keys), weights)
+    )
+    none = np.empty(0)
+    pooled = analysis.Analysis(reading, none, none, mentions.spans, none, {"": scores, "known name": 0 * scores})
+    analysis.add_document_evidence(pooled)
+    labels = classify.softmax(pooled.scores)
+    return (labels + mean_by(mentions.names, labels)) / 2
+
+
+def distil(
+    reading: Reading, mentions: Mentions, labels: np.ndarray, encoder: Encoder | None
+) -> tuple[list[Row], np.ndarray]:
+    """Fit to the taught mentions, label the others with the result, and fit again to both."""
+    words = WordMap(encoder, reading, *_examples(reading, mentions, labels, _WORD_EXAMPLES)[:2]) if encoder else None
+    found, targets, names = _examples(reading, mentions, labels, _FIRST_EXAMPLES)
+    predicted = _predicted(reading, mentions, found, _fit(found, targets, names, words))
+    labels = np.where(labels.any(axis=1, keepdims=True), labels, predicted)
+    found, targets, names = _examples(reading, mentions, labels, _SECOND_EXAMPLES)
+    weights = _fit(found, targets, names, words)
+    rows = found.readable(reading, weights, found.strongest(weights, student.MAX_ROWS))
+    return rows + (words.unmet(found) if words else []), labels

@@ -1,0 +1,118 @@
+"""Names without capitals, such as drugs or genres: propose candidates, and settle which of them are names."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from webner.encoder.model import Encoder, unit
+from webner.learn.corpus import Corpus
+from webner.learn.mentions import Mentions
+from webner.learn.runs import covered
+from webner.learn.tally import Tally, mixed, numbered, paired
+from webner.text import describe, scan
+from webner.text.features import name_keys
+from webner.text.hashing import atom
+
+_HYPHEN, _APOSTROPHE, _S = map(atom, "-'s")
+_MAX_TOKENS = 5
+_FEW, _MANY = 2_500, 16_000  # candidates, when few or all of the seeds are in lower case
+_SURE = 0.5
+
+
+def _phrases(corpus: Corpus, capitalised: np.ndarray) -> np.ndarray:
+    """Runs of content words that end in a lower-case one, and that somewhere stand between small words or marks."""
+    tokens = corpus.tokens[: corpus.end]
+    words, line = tokens["word"], tokens["flags"] & scan.SENTENCE > 0
+    content = (tokens["shape"] >= scan.UNCASED) & ~np.isin(tokens["usage"], (describe.FUNCTION, describe.DATE))
+    content &= (tokens["size"] > 1) | (tokens["shape"] == scan.LETTER)
+    link = (words == _HYPHEN) | (words == _APOSTROPHE) | ((words == _S) & (np.roll(words, 1) == _APOSTROPHE))
+    inside = covered(capitalised, len(corpus.tokens))[: corpus.end]
+    lasts = np.flatnonzero(content & (tokens["size"] > 2) & (~inside | (tokens["flags"] & scan.OPENING > 0)))
+    closes = ~np.append(content[1:] & ~line[1:], False)
+    found = []
+    for size in range(_MAX_TOKENS):
+        firsts = lasts - size
+        spans = np.stack([firsts, lasts], axis=1)[
+            content[firsts] & ~(inside[firsts] & inside[firsts - 1] & ~line[firsts])
+        ]
+        keys = name_keys(tokens, *np.ascontiguousarray(spans.T))
+        opens = ~content[spans[:, 0] - 1] | line[spans[:, 0]]
+        total, closed, opened = (Tally(keys, marks)(keys) for marks in (None, closes[spans[:, 1]] * 1.0, opens * 1.0))
+        found.append(spans[(closed > 0.25 * total) & (opened > 0) if size else closed + opened > 0])
+        lasts = lasts[(firsts > 0) & ~line[firsts] & (content | link)[firsts - 1]]
+    return np.concatenate(found)
+
+
+def candidates(corpus: Corpus, capitalised: np.ndarray, seeds: Sequence[str], encoder: Encoder | None) -> np.ndarray:
+    """Spans, perhaps overlapping, of the phrases most like the lower-case seeds in their neighbours and meaning."""
+    lower = [seed for seed in seeds if seed.islower()]
+    if not lower:
+        return np.empty((0, 2), np.int64)
+    spans, words, claims = _phrases(corpus, capitalised), corpus.tokens["word"], corpus.reading.claims
+    keys = name_keys(corpus.tokens, *np.ascontiguousarray(spans.T))
+    numbers, firsts, _ = numbered(mixed(keys))
+    seeded = Tally(paired(claims[:, 0], claims[:, 1]))(paired(*spans.T)) > 0
+    counts, likeness = np.bincount(numbers), np.zeros(len(spans))
+    for neighbours in words[spans[:, 0] - 1], words[spans[:, 1] + 1]:
+        likeness += np.log(
+            (Tally(neighbours, seeded / (seeded.mean() + 1e-9))(neighbours) + 30) / (Tally(neighbours)(neighbours) + 30)
+        )
+    sizes = spans[firsts, 1] - spans[firsts, 0]
+    worth = (
+        np.bincount(numbers, likeness) / (counts + 2)
+        + 0.5 * np.log(np.minimum(counts, 5))
+        - 0.5 * (sizes > 0)
+        - 0.2 * sizes
+    )
+    if encoder:
+        heads, examples, _ = numbered(mixed(words[spans[firsts, 1]]))
+        written = corpus.written(spans[firsts[examples]][:, [1, 1]])
+        own, theirs = (unit(encoder.pieces(texts) @ encoder.vectors) for texts in (written, lower[:500]))
+        worth += 8 * np.sort(own @ theirs.T, axis=1)[:, -2:].mean(axis=1)[heads]
+    budget = int(_FEW + (_MANY - _FEW) * len(lower) / len(seeds))
+    wanted = np.zeros(len(firsts), bool)
+    wanted[np.argsort(-worth, kind="stable")[:budget]] = True
+    spans = spans[wanted[numbers]]
+    return spans[Tally(paired(*capitalised.T))(paired(*spans.T)) == 0]
+
+
+def settle(corpus: Corpus, mentions: Mentions, labels: np.ndarray) -> np.ndarray:
+    """Choose mentions that do not overlap: longer names first, if their first words add to the name."""
+    if not mentions.term.any():
+        return np.arange(len(mentions))
+    tokens, (first, last) = corpus.tokens, mentions.spans.T
+    kind = np.where(labels[:, :-1].max(axis=1) >= _SURE, labels[:, :-1].argmax(axis=1), -1)
+    single = np.flatnonzero(first == last)
+    alone = np.full(len(tokens), -1)
+    alone[first[single]] = kind[single]
+    counts, words = Tally(mentions.keys), Tally(tokens["word"])
+
+    good = kind >= 0
+    long = np.flatnonzero(mentions.term & (last > first))
+    for step in range(_MAX_TOKENS - 1):  # `cocaine toxicity` is two names
+        other = alone[np.minimum(first[long] + step, last[long])]
+        good[long] &= (other < 0) | (other == kind[long])
+    together = counts(mentions.keys[long])
+    bound = together / words(tokens["word"][first[long]]) + together / counts(
+        name_keys(tokens, first[long] + 1, last[long])
+    ).clip(together)
+    good[long] &= (alone[last[long]] == kind[long]) & (bound >= BOUND) & (together >= 2) | (
+        alone[last[long]] != kind[long]
+    ) & (labels[long].max(axis=1) > LONG)
+
+    seeds = np.flatnonzero(mentions.is_seed)
+    inside = np.full(len(tokens) + 1, False)  # between two tokens of a capitalised name or a seed
+    whole = mentions.spans[~mentions.term & (last > first)]
+    inside[1:] = covered(whole - [0, 1], len(tokens))
+    good &= ~inside[first] & ~inside[last + 1]
+    rank = np.where(mentions.term & ~good, np.where(first == last, -1, -2), last - first)
+    rank[seeds] = (last - first)[seeds]
+    taken, chosen = np.zeros(len(tokens), bool), []
+    for at in np.argsort(-rank, kind="stable")[: np.count_nonzero(rank > -2)].tolist():
+        if not taken[first[at] : last[at] + 1].any():
+            taken[first[at] : last[at] + 1] = True
+            chosen.append(at)
+    return np.sort(chosen)
+
+
+BOUND, LONG = 0.3, 0.7
