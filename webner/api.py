@@ -46,6 +46,7 @@ def train(
     search: "str | Provider | Sequence[str | Provider]" = (),
     corpus: PathLike | Sequence[PathLike] = (),
     method: str = "bootstrap",
+    labelled: PathLike | None = None,
     rules: PathLike | None = None,
     encoder: bool | PathLike = True,
     jobs: int = 1,
@@ -57,21 +58,28 @@ def train(
     `seeds` is a seed file or folder, or a mapping from each type to its names. With neither `search` nor `corpus`,
     the live web is searched. `encoder` is `False` for none, or a folder that holds one. The other keywords are those
     of `webner.collect.sources.Sources`: `cache`, `contact`, `allow_private`, `offline` and so on.
+
+    `labelled` is a CoNLL or JSON Lines file to learn from, with or without seeds. With it, or with `method="lm"`,
+    pages come only from a `search` or `corpus` that is named.
     """
     from webner.collect.sources import Sources
-    from webner.seeds import read_seeds
+    from webner.seeds import Seeds, read_seeds
 
-    if seeds is None:
+    if seeds is None and labelled is None:
         raise InputError("Training needs seeds. List about ten names per type in a file, and give it with --seeds.")
-    given = read_seeds(seeds)
+    given = Seeds({}, {}) if seeds is None else read_seeds(seeds)
     where = Sources(search=_several(search), corpus=_several(corpus), **sources)
 
+    from webner.learn.labels import read_labels
     from webner.learn.train import train as build
     from webner.rules.rulebook import read_rules
 
     teacher = encoder if isinstance(encoder, bool) else Path(encoder)
+    labels = None if labelled is None else read_labels(Path(labelled), given)
+    given = labels.seeds if labels else given
     checked = read_rules(Path(rules), list(given.names)) if rules else []
-    build(Path(path), given, where, method=method, rules=checked, encoder=teacher, jobs=jobs, scheduler=scheduler)
+    options: dict[str, Any] = {"method": method, "rules": checked, "labels": labels, "encoder": teacher}
+    build(Path(path), given, where, jobs=jobs, scheduler=scheduler, **options)
     return load(path)
 
 

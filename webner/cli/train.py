@@ -18,8 +18,13 @@ import webner
 )
 @click.option("--corpus", multiple=True, metavar="PATH", help="A file or folder to learn from. May be repeated.")
 @click.option(
-    "--method", type=click.Choice(["bootstrap", "paper"]), default="bootstrap", show_default=True, help="How to learn."
+    "--method",
+    type=click.Choice(["bootstrap", "paper", "lm", "hmm"]),
+    default="bootstrap",
+    show_default=True,
+    help="How to learn.",
 )
+@click.option("--labelled", metavar="FILE", help="Labelled text to learn from: CoNLL, or JSON Lines with spans.")
 @click.option("--rules", metavar="FILE", help="Patterns, trigger words and name lists to store and tag with.")
 @click.option("--encoder", metavar="DIR", help="A folder with a BERT or DistilBERT model, instead of the download.")
 @click.option("--no-encoder", is_flag=True, help="Train with no pretrained model: quicker, and less accurate.")
@@ -38,7 +43,7 @@ import webner
 def command(kb: str, encoder: str | None, no_encoder: bool, **options: Any) -> None:
     """Build the knowledge base KB from seed names.
 
-    With neither --search nor --corpus, the live web is searched.
+    With neither --search nor --corpus, the live web is searched, unless --labelled or --method lm is given.
 
     \b
     Example:

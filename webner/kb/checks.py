@@ -33,12 +33,13 @@ def _objects(connection: sqlite3.Connection) -> dict[tuple[str, str], tuple[str,
 
 @cache
 def _expected() -> dict[tuple[str, str], tuple[str, str]]:
-    from webner.kb import rules  # which reads arrays through this module
+    from webner.kb import automata, rules  # which read arrays through this module
 
     with closing(sqlite3.connect(":memory:")) as connection:
         db = sqlite_utils.Database(connection, execute_plugins=False)
         schema.migrations.apply(db)
         rules.put_rules(db, [], [])
+        automata.write(db, automata.Tables())
         return _objects(connection)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import sqlite_utils
 
-from webner.kb import rows, rules, schema
+from webner.kb import automata, rows, rules, schema
 
 NOTICE = (
     "This copy holds no source line, complete context, address or local path. It still holds the seeds, learned "
@@ -23,6 +23,8 @@ def copy(db: sqlite_utils.Database) -> bytes:
         with connection:
             if rows.settings(db).get("rules"):
                 rules.put_rules(slim, rules.rules(db), db.execute("SELECT line, name FROM rule_names"))
+            if tables := automata.read(db):
+                automata.write(slim, tables)
             for table in [*sorted(schema.TABLES - _LEFT_OUT - {"arrays"}), "arrays"]:  # other rows discard the arrays
                 columns = ", ".join("NULL" if c.name == "line_id" else f'"{c.name}"' for c in slim.table(table).columns)
                 rows.insert(slim, table, db.execute(f"SELECT {columns} FROM {table}"))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sqlite_utils import Database
 
-from webner.kb import rows
+from webner.kb import automata, rows
 from webner.learn import examples, tables, usage
 from webner.learn.corpus import Corpus
 from webner.learn.examples import Row
@@ -35,6 +35,7 @@ class Result:
     held_out: Sequence[Row] = ()  # name, type, predicted type and the probability of its own
     settings: dict[str, Any] = field(default_factory=dict)
     arrays: dict[str, dict[str, np.ndarray]] = field(default_factory=dict)
+    automaton: automata.Tables | None = None
 
     def confident(self) -> np.ndarray:
         """Per mention and type, whether the tables count it."""
@@ -127,6 +128,8 @@ def write(db: Database, result: Result, seeds: Seeds) -> None:
     rows.insert(db, "boundary_weights", sorted(result.boundary_weights))
     rows.put_type_weights(db, sorted(result.type_weights))
     rows.insert(db, "held_out_seeds", result.held_out)
+    if result.automaton:
+        automata.write(db, result.automaton)
     rows.put_settings(db, result.settings)
     for name, arrays in result.arrays.items():
         rows.put_arrays(db, name, arrays)

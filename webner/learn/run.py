@@ -35,6 +35,7 @@ class Run:
         self.seeds, self.rejected, self.collector, self.pool, self.cache = seeds, rejected, collector, pool, cache
         self.listed = [name for names in (*seeds.names.values(), rejected) for name in sample(names, LISTED_SEEDS)]
         self.searched = {kind: sample(names, SEARCHED_SEEDS) for kind, names in seeds.names.items()}
+        self.private: set[str] = set()  # seeds that no remote provider may see
         self._known = name_list([name for names in (*seeds.names.values(), rejected) for name in names], "seed")
         self._pages = self._earlier = Pages(pool)
 
@@ -46,7 +47,7 @@ class Run:
         """Search for the seeds, a name of each type in turn, and add a sample of any corpus."""
         limit = int(np.clip(_SEED_PAGES // sum(map(len, self.searched.values())), 5, _PAGES_PER_SEED))
         turns = sorted((turn, kind, name) for kind, names in self.searched.items() for turn, name in enumerate(names))
-        queries = [Query(name, self.seeds.descriptions[kind], limit) for _, kind, name in turns]
+        queries = [Query(name, self.seeds.descriptions[kind], limit, name in self.private) for _, kind, name in turns]
         self._pages.add(self.collector.search(queries), searched=True, characters=_SEED_CHARACTERS)
         self._pages.add(self.collector.sample(_COUNTED_WORDS), searched=False, characters=_SAMPLE_CHARACTERS)
         corpus = self._pages.read(self._known, self.listed)

@@ -2,14 +2,15 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from webner.collect.cache import cache_folder
 from webner.collect.collector import Collector
 from webner.collect.sources import Sources
-from webner.errors import InputError
 from webner.kb import files, rows
-from webner.learn import bootstrap, paper, result, summary, teacher
+from webner.learn import methods, result, summary, teacher
+from webner.learn.labels import Labels
 from webner.learn.mentions import keys_of
 from webner.learn.run import Run
 from webner.rules import store
@@ -19,7 +20,6 @@ from webner.tag import model
 from webner.workers import executor
 
 log = logging.getLogger(__name__)
-METHODS = ("bootstrap", "paper")
 
 
 def _corrected(path: Path, seeds: Seeds) -> tuple[Seeds, list[str]]:
@@ -52,16 +52,21 @@ def train(
     jobs: int,
     scheduler: str | None,
     rules: Sequence[Rule] = (),
+    labels: Labels | None = None,
 ) -> None:
-    if method not in METHODS:
-        raise InputError(f"There is no method {method!r}. Choose one of {', '.join(METHODS)}.")
+    collects = methods.reads_pages(method, labels, sources)
     files.check_replaceable(path)
     cache = cache_folder(sources.cache)
-    source = teacher.choose_encoder(encoder, seeds, cache) if method == "bootstrap" else None
-    with executor(jobs, scheduler) as pool, Collector(sources, pool) as collector:
+    source = teacher.choose_encoder(encoder, seeds, cache) if method == "bootstrap" and collects else None
+    with executor(jobs, scheduler) as pool, ExitStack() as stack:
+        collector = Collector(sources, pool)
+        if collects:  # unopened, it has no source and yields no page
+            stack.enter_context(collector)
         run = Run(*_corrected(path, seeds), collector, pool, cache)
-        learned = bootstrap.learn(run, source) if method == "bootstrap" else paper.learn(run)
-    learned.settings |= {"method": method, "summary": summary.summarise(run, learned)}
+        learned = methods.learn(run, method, labels, source, collects=collects)
+    learned.settings |= {"method": method, "labelled": bool(labels), "summary": summary.summarise(run, learned)}
+    if labels or not collects:
+        methods.correct_summary(learned, labels)
     log.info("Writing %s", path)
     with files.building(path) as db:
         result.write(db, learned, seeds)

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from webner.tag import classify, detect, document, known
+from webner.tag import automaton, classify, detect, document, known
 from webner.tag.entity import Entity
 from webner.tag.model import Model
 from webner.text import describe, scan
@@ -94,10 +94,17 @@ def add_document_evidence(analysis: Analysis) -> None:
 def analyse(model: Model, reading: Reading, rescore: Rescorer | None = None, hints: Hints | None = None) -> Analysis:
     tokens = reading.text.tokens
     role_scores = detect.score_roles(tokens, reading.atoms, reading.claims, model.boundaries)
+    if model.paths:
+        role_scores[:] = 0
     if hints:
         hints.add_role_scores(role_scores)
+    if model.paths:
+        role_scores = automaton.score_roles(tokens, reading.atoms, reading.claims, role_scores, model.paths)
     spans, certainty, roles = detect.decode(tokens, detect.constrained(role_scores, reading.claims))
     analysis = Analysis(reading, role_scores, roles, spans, certainty, own_evidence(model, reading, spans))
+    if model.paths:
+        found = tokens, reading.atoms, spans, role_scores, len(model.types), model.paths
+        analysis.evidence["language models"] = automaton.score_types(*found)
     if rescore:
         analysis = rescore(model, analysis)
     if hints:

@@ -154,8 +154,11 @@ class _Explainer:
             Evidence(f"{features.TEMPLATES[template]} = {value}", _number(weights[column]), "bounds")
             for template, value, weights in self._weighted(*traced, self.model.boundaries)
         ]
-        if not pruned:
+        if self.model.paths:
+            evidence = [Evidence("best path through the language models", _number(free), "bounds")]
+        elif not pruned:
             evidence.append(Evidence("rules", _number(free - self.unaided[at, role]), "bounds"))
+        if not pruned:
             evidence.append(Evidence("bounds of a seed, correction or rule", _number(bound - free), "bounds"))
         written = self._written(at, at)
         return Word(

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from sqlite_utils import Database
 
-from webner.kb import files, rows
-from webner.tag import known
+from webner.kb import automata, files, rows
+from webner.tag import automaton, known
 from webner.tag.detect import Weights
 from webner.text import describe, features, hashing
 
@@ -28,6 +28,7 @@ class Model:
     names: known.Names
     boundaries: Weights
     typing: Weights
+    paths: automaton.Automaton | None = None  # if there is one, it scores roles in place of `boundaries`
 
 
 def compile_words(words: Sequence[rows.Row]) -> Arrays:
@@ -69,6 +70,7 @@ def compile_rows(db: Database) -> Arrays:
         **compile_names(types, rows.known_names(db)),
         **compile_weights("boundary", rows.boundary_weights(db), 5),
         **compile_weights("type", rows.type_weights(db), len(types) + 1),
+        **(automaton.compile_tables(tables, types) if (tables := automata.read(db)) else {}),
     }
 
 
@@ -126,6 +128,20 @@ def weights(arrays: Arrays, part: str, width: int) -> Weights:
     return Weights(hashing.table(keys), values.clip(-100 * MAX_WEIGHT, 100 * MAX_WEIGHT) / np.float32(100))
 
 
+def paths(arrays: Arrays, types: Sequence[str]) -> automaton.Automaton:
+    arcs, keys = len(arrays["transitions"]), _keys(arrays, "entry_keys")
+    return automaton.index(
+        _take(arrays, "states", np.int32, len(arrays["states"]), 2),
+        _take(arrays, "transitions", np.int32, arcs, 2 + automaton.MAX_MODELS),
+        _take(arrays, "transition_weights", np.float32, arcs),
+        _take(arrays, "models", np.uint64),
+        _keys(arrays, "vocabulary"),
+        keys,
+        _take(arrays, "entries", np.float32, len(keys)),
+        types=len(types),
+    )
+
+
 def read(path: str | Path) -> tuple[Model, dict[str, Any]]:
     """A knowledge base's model and settings."""
     with files.opened(path) as db:
@@ -139,5 +155,6 @@ def read(path: str | Path) -> tuple[Model, dict[str, Any]]:
             names(arrays, types, rows.corrections(db)),
             weights(arrays, "boundary", 5),
             weights(arrays, "type", len(types) + 1),
+            paths(arrays, types) if "states" in arrays else None,
         )
         return model, rows.settings(db)
