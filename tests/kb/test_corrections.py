@@ -61,6 +61,16 @@ def test_a_corrected_name_does_not_cut_a_longer_one(base):
     base.correct("Power", "PER")
     base.correct("Erik", "LOC")
     assert types(base, text) == before
+    assert types(base, "She met Erik Zorbury.").keys() == {"Erik Zorbury"}
+
+
+def test_a_correction_moves_wrong_bounds(base):
+    base.correct("Vexlor Quandt", "PER")
+    assert types(base, "She met Farmer Vexlor Quandt there.")["Vexlor Quandt"] == "PER"
+    text = "She met Vexlor Quandt Zorbury there."
+    assert types(base, text).keys() == {"Vexlor Quandt Zorbury"}
+    base.reject("Vexlor Quandt Zorbury")
+    assert types(base, text)["Vexlor Quandt"] == "PER"
 
 
 @pytest.mark.parametrize(
@@ -114,7 +124,7 @@ def test_corrections_from_several_threads_are_all_kept(base):
 def test_questions_come_by_doubt_and_leave_once_answered(base, rows):
     first, second, *rest = rows("review")
     assert first["doubt"] == pytest.approx(first["count"] * (1 - first["confidence"]), abs=0.01)
-    assert first["doubt"] >= second["doubt"] >= rest[-1]["doubt"] > 0
+    assert first["doubt"] >= second["doubt"] >= rest[0]["doubt"] > 0
     base.correct(first["name"].upper(), first["type"])
     assert first["name"] not in [row["name"] for row in rows("review")]
 

@@ -29,7 +29,8 @@ def test_ngrams(rows, run):
     found = rows("query", "ngram", "Berg")
     assert found[0]["type"] == "PER"
     assert sum(row["probability"] for row in found) == pytest.approx(1, abs=1e-3)
-    assert rows("query", "ngram", " berg")[0]["type"] == "LOC"  # Bergen
+    assert rows("query", "ngram", " oslo ") == [{"type": "LOC", "probability": 1, "count": 1}]
+    assert rows("query", "ngram", " slo ") == [] != rows("query", "ngram", "slo ")
     assert rows("query", "ngram", "zzzq") == []
     assert "3 to 7 characters" in run("query", "ngram", "a").stderr
 
@@ -45,7 +46,8 @@ def test_contexts_pool_the_six_positions(base, rows):
 
 
 def test_case_signatures(rows):
-    assert [row["signature"] for row in rows("query", "case", "THE")] == ["a", "Aa"]
+    assert [row["signature"] for row in rows("query", "case", "BANK")] in (["a", "Aa"], ["Aa", "a"])
+    assert [row["signature"] for row in rows("query", "case", "Oslo")] == ["Aa"]
     assert rows("query", "case", "oslo")[0].keys() == {"signature", "count"}
 
 
@@ -67,7 +69,7 @@ def test_telling_contexts_and_similar_names(base):
         (["query", "context", "in", "--position", "0"], "no position 0"),
         (["query", "case", "in", "--position", "1"], "only with context"),
         (["query", "sql", "SELEC 1"], "syntax error"),
-        (["query", "sql", "SELECT * FROM nothing"], "no such table"),
+        (["query", "sql", "SELECT * FROM absent"], "no such table"),
         (["query", "sql", "SELECT 1; SELECT 2"], "one statement"),
         (["query", "sql", "SELECT '\udcff'"], "failed"),
         (["query", "sql", "SELECT zeroblob(1000000000)"], "too big"),

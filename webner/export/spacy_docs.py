@@ -58,7 +58,7 @@ class Component:
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return self.tagger.types
+        return self.tagger.types if self.kb.exists() else ()  # spaCy asks before `from_disk`
 
     def __call__(self, doc: Doc) -> Doc:
         return self._annotated(doc, self.tagger.tag(doc.text, pos=_parts_of_speech(doc)))

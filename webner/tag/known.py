@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from webner.text import scan
-from webner.text.describe import KNOWN
+from webner.text.describe import CAPITAL, KNOWN
 from webner.text.features import MATCH_NAMES, NO_WORDS, name_key
 from webner.text.hashing import atom, combine, find, table
 from webner.text.jit import kernel, step
 
 # How firmly a match holds. A LEARNED name is one more feature. A SEED is always in a name, and is never cut,
-# though a longer name may take it in. A FIXED name has exactly these bounds. A REJECTED one has no say in bounds.
+# though a longer name may take it in. A FIXED name has exactly these bounds, but holds like a seed where it looks like
+# part of a longer name that is not REJECTED.
 REJECTED, LEARNED, SEED, FIXED = range(4)
 _ANY_CASE, _CAPITALISED, _ALL_CAPITALS = range(3)
 _MATCH_ATOMS = np.array([atom(name) for name in MATCH_NAMES])
@@ -88,6 +89,16 @@ def evidence(tokens: np.ndarray, spans: np.ndarray, names: Names) -> np.ndarray:
     return found
 
 
+@step
+def _runs_on(tokens: np.ndarray, first: int, last: int) -> bool:
+    """Whether a capital follows, or a proper noun comes before: `Jordan Valley`, `Ann Jordan`; not `Mayor Jordan`."""
+    apart = scan.LINE | scan.SENTENCE
+    if last + 1 < len(tokens) and not tokens[last + 1].flags & apart and tokens[last + 1].case >= scan.TITLE:
+        return True
+    joined = not tokens[first].flags & apart and first > 0
+    return bool(joined and tokens[first - 1].case >= scan.TITLE and tokens[first - 1].usage <= CAPITAL)
+
+
 @kernel
 def match(tokens: np.ndarray, atoms: np.ndarray, names: Names) -> np.ndarray:
     """Mark known names in `atoms`, and return first token, last token and level of those that bind the decoder.
@@ -96,7 +107,7 @@ def match(tokens: np.ndarray, atoms: np.ndarray, names: Names) -> np.ndarray:
     """
     beginnings, slots, levels, _ = names
     claims = np.empty((len(tokens), 3), np.int64)
-    count, marked, claimed = 0, -1, -1
+    count, marked, claimed, rejected = 0, -1, -1, -1
     for first in range(len(tokens)):
         state, longest, firmest, level = NO_WORDS, -1, -1, 0
         for last in range(first, len(tokens)):
@@ -104,10 +115,15 @@ def match(tokens: np.ndarray, atoms: np.ndarray, names: Names) -> np.ndarray:
             if (last > first and tokens[last].flags & scan.BLOCK) or find(beginnings, state) < 0:
                 break
             row = _row(slots, levels, state, tokens, first, last)
-            if row >= 0 and levels[row] != REJECTED:
+            if row >= 0 and levels[row] == REJECTED:
+                rejected = max(rejected, last)
+            elif row >= 0:
                 longest = last
                 if levels[row] >= SEED:
                     firmest, level = last, levels[row]
+        within = marked >= firmest or longest > firmest
+        if level == FIXED and rejected < firmest and (within or _runs_on(tokens, first, firmest)):
+            level = SEED
         if longest >= 0 and first > marked:
             marked = longest
             for at in range(first, longest + 1):
