@@ -10,7 +10,9 @@ from webner.kb.rows import Row, insert
 TABLES = {
     "states": "state TEXT PRIMARY KEY, type TEXT REFERENCES types (type), role TEXT NOT NULL",
     "transitions": "source TEXT, target TEXT, weight REAL NOT NULL, models TEXT NOT NULL, PRIMARY KEY (source, target)",
-    "language_models": "model TEXT, previous TEXT, word TEXT, weight REAL NOT NULL, PRIMARY KEY (model, previous, word)",
+    "language_models": (
+        "model TEXT, previous TEXT, word TEXT, weight REAL NOT NULL, PRIMARY KEY (model, previous, word)"
+    ),
 }
 
 

@@ -29,7 +29,7 @@ Pairs = dict[str, Counter[str]]
 
 
 def _name_rows(kind: str, pairs: Pairs, size: int) -> Iterator[Row]:
-    """A name starts and ends only as listed ones do. Within it, a pair of words that none has cuts a valid one short."""
+    """A name starts and ends only as listed ones do. Within it, a pair of words that none has cuts one short."""
     totals = Counter[str]()
     for counts in pairs.values():
         totals.update(counts)

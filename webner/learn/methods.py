@@ -51,8 +51,8 @@ def learn(run: Run, method: str, labels: Labels | None, encoder: str | None, *, 
 
 def correct_summary(result: Result, labels: Labels | None) -> None:
     """Withdraw what the summary says that holds only for a search from seeds."""
-    summary, count = result.settings["summary"], len(labels.pages) if labels else 0
-    if len(result.corpus.pages) == count:
+    summary = result.settings["summary"]
+    if result.automaton or (labels and len(result.corpus.pages) == len(labels.pages)):
         summary["seeds_never_found"] = []
     if labels:
         labelled = {list(labels.seeds.names)[column] for column in set(labels.columns.tolist())}

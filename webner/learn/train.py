@@ -65,8 +65,7 @@ def train(
         run = Run(*_corrected(path, seeds), collector, pool, cache)
         learned = methods.learn(run, method, labels, source, collects=collects)
     learned.settings |= {"method": method, "labelled": bool(labels), "summary": summary.summarise(run, learned)}
-    if labels or not collects:
-        methods.correct_summary(learned, labels)
+    methods.correct_summary(learned, labels)
     log.info("Writing %s", path)
     with files.building(path) as db:
         result.write(db, learned, seeds)

@@ -175,7 +175,7 @@ def _search(
         forward[0, 0], floors[0] = 0, -1
         while True:  # step `length` reads token `low + length`, and one more step reads the edge
             at, word = low + length, edge
-            ended = at == len(tokens) or (length > 0 and tokens[at].flags & scan.LINE) or length == size - 2
+            ended = at == len(tokens) or (length > 0 and tokens[at].flags & scan.LINE > 0) or length == size - 2
             ended = ended or (length >= _LONG_LINE and states[best, 0] == OUTSIDE and given[at, OUTSIDE] > NEVER / 2)
             for form in range(0 if ended else SHAPE + 1):
                 word = _form(tokens, atoms, at, form)
@@ -202,7 +202,7 @@ def _search(
         total = forward[length + 1, 0]
         later[:] = -np.inf
         later[0] = 0
-        for back in range(length, 0, -1):
+        for back in range(length if total > -np.inf else 0, 0, -1):
             earlier[:] = -np.inf
             row = rows[low + back - 1]
             for source in range(1, len(states)):
