@@ -20,7 +20,7 @@ def summarise(run: Run, result: Result) -> dict[str, Any]:
     report, mentions = run.collector.report, result.mentions
     owners = Tally(np.concatenate([np.unique(keys_of(names)) for names in run.seeds.names.values()]))
     claims = result.corpus.reading.claims
-    found = {folded.casefold() for folded in result.corpus.written(claims[claims[:, 0] < result.corpus.end])}
+    found = set(result.corpus.written(claims[claims[:, 0] < result.corpus.end]))
     met = Tally(keys_of(sorted(found)))
     return {
         "pages_kept": len(result.corpus.pages),
