@@ -90,12 +90,12 @@ def run_downloads(options: argparse.Namespace, folder: Path) -> None:
         print(f"sequential loop: {loop:.1f} pages/s")
         for delay in 0.0, 1.0:
             sources = Sources([Listed()], allow_private=True, delay=delay, cache=folder / str(delay))
-            start = time.perf_counter()
+            start, cpu = time.perf_counter(), time.process_time()
             with executor() as pool, Collector(sources, pool) as collector:
                 kept = sum(1 for _ in collector.search([Query("any", limit=len(urls))]))
             rate = len(urls) / (time.perf_counter() - start)
             print(f"webner, delay {delay:.0f} s: {rate:.1f} pages/s, {rate / loop:.1f} times;", end=" ")
-            print(f"{kept} kept, dropped {dict(collector.report.dropped)}")
+            print(f"{time.process_time() - cpu:.1f} CPU s, {kept} kept, dropped {dict(collector.report.dropped)}")
 
 
 def run_index(options: argparse.Namespace, folder: Path) -> None:
