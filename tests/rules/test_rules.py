@@ -197,10 +197,9 @@ def test_parts_of_speech_come_from_conll_columns(ruled, tmp_path):
 
 def test_parts_of_speech_come_from_spacy(stored):
     spacy = pytest.importorskip("spacy")
-    from webner.export.spacy_docs import Component
-
-    doc = spacy.tokens.Doc(spacy.vocab.Vocab(), ["dogs", "bark"], tags=["NNS", "VBP"], pos=["NOUN", "VERB"])
-    (tagged,) = Component(str(stored), False, 0.0, False).pipe([doc])
+    nlp = spacy.blank("en")
+    doc = spacy.tokens.Doc(nlp.vocab, ["dogs", "bark"], tags=["NNS", "VBP"], pos=["NOUN", "VERB"])
+    (tagged,) = nlp.add_pipe("webner", config={"kb": str(stored)}).pipe([doc])
     assert [(span.text, span.label_) for span in tagged.ents] == [("dogs", "NP")]
 
 
@@ -211,14 +210,14 @@ def stored(tmp_path_factory):
     (folder / "firms.txt").write_text("\n".join(f"Firm{number:06}" for number in range(50_000)))
     (folder / "r").write_text(f"FIRM list: {folder / 'firms.txt'}\nFOOD names 40: soup\nNP pattern: [pos=NOUN]")
     options = {"seeds": DEMO / "seeds.toml", "corpus": DEMO / "articles.jsonl", "cache": folder / "cache"}
-    webner.train(folder / "kb.db", rules=folder / "r", encoder=False, method="paper", **options)
+    webner.train(folder / "kb.db", rules=folder / "r", encoder=False, **options)
     for name in ("firms.txt", "r"):
         (folder / name).unlink()
     return folder / "kb.db"
 
 
 def test_stored_rules_survive_a_slim_copy_and_follow_edits(stored, tmp_path):
-    copy, text = tmp_path / "slim.db", "Call Firm049999 or Zorblat."
+    copy, text = tmp_path / "slim.db", "We met Firm049999 or Zorblat."
     webner.KnowledgeBase(stored).export("slim", copy)
     assert str(stored.parent).encode() not in copy.read_bytes()
     assert found(webner.load(stored), text, "FIRM") == found(webner.load(copy), text, "FIRM") == ["Firm049999"]
@@ -236,12 +235,12 @@ def test_stored_rules_survive_a_slim_copy_and_follow_edits(stored, tmp_path):
 
 
 def test_explain_names_the_rule_and_adds_up(stored):
-    tagger, text = webner.load(stored, numeric=True), "They ate soup at Firm000007 on 3 May."
-    rows = [row for row in tagger.explain(text) if row.kept]
+    kb, text = webner.KnowledgeBase(stored, numeric=True), "They ate soup at Firm000007 on 3 May."
+    rows = [row for row in kb.explain(text) if row.kept]
     assert [row.evidence[0].feature for row in rows] == [
         "rule 2 (FOOD names: soup)",
         "rule 1 (FIRM list: firms.txt)",
         "numeric DATE",
     ]
-    assert [row.total for row in rows] == pytest.approx(tagger.analyse([text]).scores.max(axis=1), abs=0.01)
+    assert [row.total for row in rows] == pytest.approx(kb.tagger.analyse([text]).scores.max(axis=1), abs=0.01)
     assert "weighted rules" in [item.feature for item in rows[0].words[0].evidence]

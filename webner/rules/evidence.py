@@ -7,11 +7,11 @@ import numpy as np
 
 from webner.tag import known
 from webner.tag.analysis import Analysis, Reading
-from webner.tag.detect import ALONE, FIRST, LAST, MIDDLE
+from webner.tag.detect import ALONE, FIRST, LAST, MIDDLE, NEVER
+from webner.tag.model import CORRECTION_WEIGHT
 from webner.text import scan
 
-BINDING = 200.0  # for a type: above anything learned, and below a correction
-_NO_RULE = -100.0  # for a type that only rules give, where none of them matches
+BINDING = CORRECTION_WEIGHT / 2  # for a type: above anything learned, and below a correction
 _PLAIN = ~np.uint8(scan.LINE | scan.SENTENCE)
 
 
@@ -73,7 +73,7 @@ class Hints:
             for name, scores in evidence.items():
                 evidence[name] = np.insert(scores, [learned] * (self.types - learned), 0, axis=1)
             evidence["no rule for the type"] = np.zeros((len(spans), self.types + 1), np.float32)
-            evidence["no rule for the type"][:, learned:-1] = _NO_RULE
+            evidence["no rule for the type"][:, learned:-1] = NEVER
         places = spans[:, 0].searchsorted(self.hits[:, 0])
         chosen = (np.vstack([spans, (-1, -1)])[places] == self.hits[:, :2]).all(axis=1)
         for number in np.unique(self.hits[chosen, 2]).tolist():

@@ -19,10 +19,11 @@ from webner.tag.analysis import Analysis, PartsOfSpeech, Reading
 from webner.tag.entity import DetailedEntity, Entity
 from webner.tag.model import Model
 from webner.tag.tagger import Tagger
-from webner.text import scan
+from webner.text import describe, scan
 
 NUMERIC_TYPES = ("DATE", "TIME", "MONEY", "PERCENT", "NUMBER", "EMAIL")
 MAX_MATCH_BYTES = 500
+_NAME_USAGES = (describe.PROPER, describe.CAPITAL, describe.MIXED, describe.ACRONYM)
 _SURE_BOUNDS = 0.5  # the least probability of a longer name that a match yields to
 
 
@@ -196,6 +197,10 @@ def _inside_names(hits: Sequence[Hit], found: Analysis) -> list[bool]:
     names = found.spans[(scores.argmax(axis=1) < scores.shape[1] - 1) & (found.certainty >= _SURE_BOUNDS)]
     firsts, lasts, _ = np.array(hits).T
     low, high = np.vstack([names, (-1, -1)])[names[:, 0].searchsorted(firsts, "right") - 1].T
+    tokens, claims = found.reading.text.tokens, found.reading.claims
+    # A first word whose capital only starts the sentence, as in "Visit Oslo", makes no longer name.
+    idle = (tokens["flags"][low] & scan.OPENING > 0) & ~np.isin(tokens["usage"][low], _NAME_USAGES)
+    low = low + (idle & (low < firsts) & ~np.isin(low, claims[:, 0]))
     return ((lasts <= high) & (high - low > lasts - firsts)).tolist()
 
 

@@ -57,7 +57,7 @@ def _short_forms(name: Name, text: str) -> Iterator[Name]:
     elif group == "PER" and len(words) <= _LONGEST_PERSON:
         words = words[:-1] if len(words) > 2 and words[-1] in ("jr", "sr") else words
         yield from ((kind, words[size:]) for size in range(len(words)))
-        yield kind, words[:1]
+        yield from ((kind, words[:1]), ("", words[-1:]))
         for given in (words[:1], (words[0][0],), tuple(word[0] for word in words[:-1])):
             yield kind, (*given, words[-1])
 
