@@ -1,5 +1,6 @@
 """The bulk job: a database that resumes, several processes, and a real Dask cluster on loopback."""
 
+import gc
 import io
 import json
 import shutil
@@ -175,6 +176,16 @@ def test_a_cluster_that_loses_a_worker_loses_nothing_and_a_lost_scheduler_is_nam
 
     with pytest.raises(WebnerError, match="Lost the Dask scheduler"):
         tag_files(kb, archive, Stopping(), scheduler=address)
+
+
+def test_the_scheduler_keeps_no_finished_batches(kb, archive, cluster, monkeypatch):
+    def held():
+        return sum(type(thing).__name__ == "Batch" for thing in gc.get_objects())
+
+    monkeypatch.setattr(workers, "_RECOUNT_SECONDS", 0)
+    written(kb, archive, scheduler=cluster[0])  # in about 40 batches
+    with pytest.importorskip("distributed").Client(cluster[0], set_as_default=False) as client:
+        assert client.run_on_scheduler(held) < 15
 
 
 def test_an_absent_scheduler_gets_a_message(kb, archive, monkeypatch):

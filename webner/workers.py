@@ -34,7 +34,7 @@ class Pool(Executor):
     @property
     def width(self) -> int:
         if self._client and time.monotonic() > self._counted + _RECOUNT_SECONDS:  # a cluster's workers come and go
-            self._width, self._counted = max(sum(self._client.nthreads().values()), 1), time.monotonic()
+            self._width, self._counted = max(self._client.run_on_scheduler(_tend), 1), time.monotonic()
         return self._width
 
     @contextmanager
@@ -122,11 +122,13 @@ def _follow(parent: int) -> None:
 @contextmanager
 def _cluster(address: str) -> Iterator[Pool]:
     try:
+        import dask
         import distributed
     except ImportError as error:
         raise InputError("--scheduler needs Dask. Install webner's dask extra: pip install '.[dask]'") from error
     try:
-        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        with dask.config.set({"distributed.admin.low-level-log-length": 0}):  # see `_tend`
+            client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
             f"No Dask scheduler answers at {address}. Start one with `dask scheduler` and give its tcp://HOST:PORT."
@@ -142,6 +144,16 @@ def _cluster(address: str) -> Iterator[Pool]:
             raise WebnerError("One task killed several Dask workers. Give them more memory and run again.") from error
         except (CancelledError, distributed.comm.CommClosedError, distributed.client.ClosedClientError) as error:
             raise WebnerError(f"Lost the Dask scheduler at {address}. Start it again, and run again.") from error
+
+
+def _tend(dask_scheduler: Any) -> int:
+    """Count the cluster's threads, and free finished tasks.
+
+    For debugging, a scheduler keeps its last thousand messages to each worker. Ours hold pages: a gigabyte per worker.
+    """
+    for stream in dask_scheduler.stream_comms.values():
+        stream.recent_message_log.clear()
+    return dask_scheduler.total_nthreads
 
 
 def _copier(name: str, data: bytes) -> Any:

@@ -124,7 +124,9 @@ class Results:
 def opened(path: Path, kb: Path, options: Mapping[str, Any]) -> Iterator[Results]:
     """Create a file of results, or open one that the same knowledge base and options began."""
     with kb.open("rb") as file:
-        settings = json.dumps({"kb": hashlib.file_digest(file, "sha256").hexdigest(), **options}, sort_keys=True)
+        settings = json.dumps(
+            {"kb": hashlib.file_digest(file, "sha256").hexdigest(), **options}, sort_keys=True, default=str
+        )
     try:
         with closing(sqlite3.connect(path)) as db:
             if not db.execute("SELECT 1 FROM sqlite_schema").fetchone():
