@@ -222,6 +222,7 @@ def speed(
                     f"`--jobs 2`, {size * times:,} words",
                     f"{one.seconds / two.seconds:.2f} times one job; {same} output",
                 ),
+                ("Processor time of that run", f"{two.cpu_seconds / one.cpu_seconds:.2f} times one job's"),
                 (f"Peak memory, {size:,} words", f"{runs['jsonl'].megabytes:.0f} MB"),
                 (f"Peak memory, {size * times:,} words", f"{one.megabytes:.0f} MB"),
                 ("Size of the knowledge base", f"{kb.stat().st_size / 1e6:.0f} MB"),
