@@ -32,6 +32,10 @@ def load(
     from webner.tag.tagger import Tagger
 
     tagger = Tagger(Path(path), min_score=min_score)
+    if accurate:
+        from webner.accurate import consultant
+
+        tagger.rescore = consultant(tagger.path, len(tagger.model.types))
     if numeric or variants or rules or tagger.settings.get("rules"):
         from webner.rules.rulebook import Rulebook
 

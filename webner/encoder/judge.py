@@ -37,7 +37,9 @@ class Judge(NamedTuple):
     def probabilities(self, found: np.ndarray, kinds: np.ndarray, lower: np.ndarray) -> np.ndarray:
         """Of each type and of "not a name", from `vectors`, `categories` and whether each span is in lower case."""
         claimed = kinds @ self.claims
-        types = special.softmax(found @ self.weights[:-1] + self.weights[-1] + _CATEGORY_SAY * np.log(claimed + 0.01), axis=1)
+        types = special.softmax(
+            found @ self.weights[:-1] + self.weights[-1] + _CATEGORY_SAY * np.log(claimed + 0.01), axis=1
+        )
         types[lower] *= self.lower_case
         named = special.expit(3 * np.log(claimed.sum(axis=1) / self.bar + 1e-9))
         types *= named[:, None]

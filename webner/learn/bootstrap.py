@@ -22,7 +22,7 @@ from webner.learn.teacher import Teacher
 from webner.text.describe import UNSEEN
 
 log = logging.getLogger(__name__)
-_PROMPTS = 8_000, 14_000, 36_000  # what the encoder has been asked by the end of each round
+_PROMPTS = 6_000, 10_000, 28_000  # what the encoder has been asked by the end of each round
 _SEARCHES, _PAGES_PER_SEARCH = 120, 8  # in each round after the first
 _TOLERATED_DRIFT = 0.05
 _BOUNDARY_TOKENS = 3_000_000

@@ -49,12 +49,12 @@ def _results(
 class Tagger:
     """Tags texts from one knowledge base. It is safe to share between threads, and to send to other processes."""
 
-    def __init__(self, path: str | Path, *, min_score: float = 0.0, rescore: analysis.Rescorer | None = None) -> None:
+    def __init__(self, path: str | Path, *, min_score: float = 0.0) -> None:
         if not 0 <= min_score <= 1:
             raise InputError(f"The minimum score is {min_score}, but scores run from 0 to 1. Choose one in that range.")
         self.path = Path(path).resolve()
         self.min_score = float(min_score)
-        self.rescore = rescore
+        self.rescore: analysis.Rescorer | None = None  # `webner.load` sets it, for `accurate`
         self.extension: analysis.Extension | None = None  # `webner.load` sets it, for rules and the like
         self.model, self.settings = model.read(path)
 

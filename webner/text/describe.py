@@ -32,7 +32,7 @@ _CALENDAR = {
 }
 _DATE_WORDS = np.array([atom(word) for words in _CALENDAR.values() for word in words.split()])
 _DATE_KINDS = np.array([kind for kind, words in _CALENDAR.items() for _ in words.split()])
-_DOT, _HYPHEN = atom("."), atom("-")
+_DOT, _HYPHEN, _SLASH, _AT, _WWW = map(atom, (*".-/@", "www"))
 DOT, DASH = atom("DOT"), atom("DASH")  # the kinds of a dot that ends no sentence, and of a hyphen after a space
 
 
@@ -105,6 +105,22 @@ def _restore_case(tokens: np.ndarray, low: int, high: int, capitalised: np.ndarr
             token.case = TITLE  # a dateline, or emphasis
 
 
+@step
+def _mark_addresses(tokens: np.ndarray, low: int, high: int) -> None:
+    """The parts of a URL or an e-mail address are no names, whatever their case."""
+    start, address = low, False
+    for at in range(low + 1, high + 1):
+        if at < high and tokens[at].flags & scan.GLUED and tokens[at].shape != scan.IDEOGRAPH:
+            word, before = tokens[at].word, tokens[at - 1].word
+            address |= word == _SLASH == before or (word == _DOT and before == _WWW)
+            address |= word == _DOT and at - 2 > start and tokens[at - 2].word == _AT and at + 1 < high
+            continue
+        for part in range(start, at if address else start):
+            if tokens[part].shape >= LOWER:
+                tokens[part].case, tokens[part].usage = LOWER, FUNCTION
+        start, address = at + (at < high and tokens[at].shape == scan.IDEOGRAPH), False
+
+
 @kernel
 def describe(tokens: np.ndarray, letters: np.ndarray, documents: np.ndarray, lexicon: Lexicon) -> np.ndarray:
     """Set each token's usage and case, and return its atoms: one hash per field."""
@@ -127,6 +143,7 @@ def describe(tokens: np.ndarray, letters: np.ndarray, documents: np.ndarray, lex
             if at == high or tokens[at].flags & SENTENCE:
                 _restore_case(tokens, start, at, capitalised)
                 start = at
+        _mark_addresses(tokens, low, high)
         for at in range(low, high):
             token = tokens[at]
             if token.case == TITLE and _is_date(tokens, at, low, high):
