@@ -66,7 +66,7 @@ def test_a_corrected_name_does_not_cut_a_longer_one(base):
 
 def test_a_correction_moves_wrong_bounds(base):
     base.correct("Vexlor Quandt", "PER")
-    assert types(base, "She met Farmer Vexlor Quandt there.")["Vexlor Quandt"] == "PER"
+    assert types(base, "She met President Vexlor Quandt there.")["Vexlor Quandt"] == "PER"
     text = "She met Vexlor Quandt Zorbury there."
     assert types(base, text).keys() == {"Vexlor Quandt Zorbury"}
     base.reject("Vexlor Quandt Zorbury")

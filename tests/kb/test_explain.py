@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -32,8 +33,7 @@ def assert_adds_up(base, text):
 def test_the_parts_add_up_to_the_taggers_scores(base, training):
     base.correct("Quillon", "ORG")
     base.reject("Bergen")
-    with open(training["corpus"], encoding="utf-8") as articles:
-        texts = [TEXT, *(json.loads(line)["text"] for line in list(articles)[:6])]
+    texts = [TEXT, *(json.loads(line)["text"] for line in Path(training["corpus"]).read_bytes().splitlines()[:6])]
     sources = {item.source for text in texts for row in assert_adds_up(base, text) for item in row.evidence}
     assert sources >= {"n-gram", "spelling", "context", "known name", "correction", "same name", "same list"}
 

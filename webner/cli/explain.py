@@ -41,7 +41,7 @@ def command(kb: Path, text: str, top: int, as_json: bool, **options: Any) -> Non
 
 
 def _counts(counts: dict[str, int]) -> str:
-    return ", ".join(f"{key} {count:,}" for key, count in counts.items())
+    return ", ".join(f"{key} {count:,}" for key, count in list(counts.items())[:3]) + ", …" * (len(counts) > 3)
 
 
 def _report(row: "Explanation", top: int) -> None:

@@ -11,7 +11,7 @@ from webner.cli.shared import json_option, kb_argument, print_json, print_line, 
 if TYPE_CHECKING:
     from webner.knowledge import Info
 
-_SHOWN = 25  # weak seeds
+_SHOWN = 25  # confusions, and weak seeds
 
 
 @click.command()
@@ -56,7 +56,7 @@ def _report(info: "Info") -> None:
         print_line(f"More seeds would help: {', '.join(info.types_with_few_seeds)}")
     if info.confusions:
         click.echo("\nTypes that are confused:")
-        print_rows(row._replace(taken_for=row.taken_for or "not a name") for row in info.confusions)
+        print_rows(row._replace(taken_for=row.taken_for or "not a name") for row in info.confusions[:_SHOWN])
     if info.weak_seeds:
         click.echo("\nWeak or ambiguous seeds:")
         print_rows(info.weak_seeds[:_SHOWN])

@@ -40,7 +40,7 @@ def _spelling(db: Database, name: str) -> str:
 
 def add(db: Database, name: str, kind: str | None) -> Correction:
     """Give a name a type, or reject it. This replaces any earlier correction of it."""
-    name = " ".join(unicodedata.normalize("NFC", name).split())
+    name = unicodedata.normalize("NFC", " ".join(name.split()))
     if len(name) > MAX_NAME_CHARACTERS:
         raise InputError(f"A name has at most {MAX_NAME_CHARACTERS} characters. Give the name alone: {name[:40]!r}...")
     if not folded(name) or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):

@@ -72,18 +72,19 @@ class Line(NamedTuple):
 
 
 def row_limit(limit: int | None) -> int:
-    if limit is not None and limit < 0:
-        raise InputError(f"The limit is {limit}. Give a number of rows, 0 or more.")
+    if limit is not None and not (isinstance(limit, int) and limit >= 0):
+        raise InputError(f"The limit is {limit!r}. Give a number of rows, 0 or more.")
     return -1 if limit is None else min(limit, 2**62)
 
 
 def names(db: Database, kind: str | None, search: str | None, limit: int | None, offset: int) -> list[Name]:
     tests = ["1", *["type = :type"] * (kind is not None), *["instr(folded, :part)"] * bool(search)]
+    order = "+confidence" if search else "confidence"  # the plus avoids the index, since few rows will match
     return select(
         db,
         Name,
         f"SELECT {_NAME} FROM known_names WHERE {' AND '.join(tests)} "
-        "ORDER BY confidence DESC, count DESC LIMIT :limit OFFSET :offset",
+        f"ORDER BY {order} DESC, count DESC LIMIT :limit OFFSET :offset",
         {
             "type": None if kind is None else type_named(db, kind),
             "part": folded(search or ""),
@@ -150,22 +151,26 @@ def telling(db: Database, kind: str, limit: int | None) -> list[Context]:
     return select(db, Context, sql, [type_named(db, kind), row_limit(limit)])
 
 
+def _runs(data: bytes) -> np.ndarray:
+    """Every three bytes in a row, as one number."""
+    return np.ndarray(len(data) - 1, "<u4", data + b"\0\0", strides=(1,)) & 0xFFFFFF
+
+
 def similar(db: Database, name: str, limit: int | None) -> list[Similar]:
     """Other names, by the share of three-byte runs that they have in common with this one (Dice's coefficient)."""
     key = folded(name)
-    (listed,) = db.execute(
-        "SELECT CAST(group_concat(folded, ' ' || char(10) || ' ') AS BLOB) "
-        "FROM (SELECT folded FROM names UNION ALL SELECT folded FROM corrections)"
-    ).fetchone()
-    own, everything = f" {key} ".encode(), b"\n %b \n" % (listed or b"")
-    letters = np.frombuffer(everything, np.uint8)
-    breaks = np.flatnonzero(letters == 10)
-    runs = {own[at : at + 3] for at in range(len(own) - 2)}
-    shared = np.zeros(len(breaks))
-    for first, second, third in runs:
-        places = np.flatnonzero((letters[:-2] == first) & (letters[1:-1] == second) & (letters[2:] == third))
-        shared[breaks.searchsorted(places) - 1] += 1
-    scores = (2 * shared[:-1] / (len(runs) + np.maximum(np.diff(breaks) - 3, 1))).round(3)
+    joined = "SELECT CAST(group_concat(folded, ?) AS BLOB) FROM"
+    parts = db.execute(f"{joined} names UNION ALL {joined} corrections", [" \n "] * 2)
+    everything = b"\n" + b"".join(b" %b \n" % part for (part,) in parts if part)
+    breaks, runs = np.flatnonzero(np.frombuffer(everything, np.uint8) == 10), _runs(everything)
+    own = np.unique(_runs(f" {key} ".encode()))
+    begins = np.zeros(1 << 16, bool)  # a quick sieve, on the first two bytes
+    begins[own & 0xFFFF] = True
+    places = np.flatnonzero(begins.take(runs & 0xFFFF))
+    places = places[np.isin(runs[places], own)]
+    pairs = np.sort(breaks.searchsorted(places) - 1 << 24 | runs[places])
+    shared = np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] >> 24, minlength=len(breaks) - 1)
+    scores = (2 * shared / (len(own) + np.maximum(np.diff(breaks) - 3, 1))).round(3)
     found: list[Similar] = []
     seen, close, most = {key}, np.flatnonzero(scores >= 0.25), row_limit(limit)
     for at in close[np.argsort(-scores[close], kind="stable")]:

@@ -2,6 +2,7 @@
 
 import sqlite3
 
+# The casts give both halves of `known_names` the same column types, without which SQLite uses no index to sort it.
 _VIEWS = {
     "known_names": """
 SELECT name, type, source, confidence, count, round,
@@ -11,7 +12,8 @@ SELECT name, type, source, confidence, count, round,
 FROM names
 WHERE folded NOT IN (SELECT folded FROM corrections WHERE type IS NULL OR type IN (SELECT type FROM types))
 UNION ALL
-SELECT corrections.name, corrections.type, 'correction', 1.0, coalesce(count, 0), 0, text, url, corrections.folded
+SELECT corrections.name, corrections.type, CAST('correction' AS TEXT), CAST(1 AS REAL),
+    CAST(coalesce(count, 0) AS INTEGER), CAST(0 AS INTEGER), text, url, corrections.folded
 FROM corrections
 LEFT JOIN names ON names.rowid = (SELECT min(rowid) FROM names WHERE folded = corrections.folded)
 LEFT JOIN lines ON lines.id = line_id

@@ -11,6 +11,12 @@ function push(row, margin, most) {
   return h("svg", { class: "push", viewBox: "0 0 100 10" }, h("rect", bar));
 }
 
+// How often training saw a feature with the chosen type, of all the times it saw it.
+function seen(row, byType) {
+  const [own, all] = [byType[row.type] ?? 0, Object.values(byType).reduce((total, count) => total + count)];
+  return h("span", { class: "quiet", title: counts(byType) }, `${own.toLocaleString()} of ${all.toLocaleString()}`);
+}
+
 function evidence(row) {
   const [shown, rest] = [row.evidence.slice(0, FEATURES), row.evidence.slice(FEATURES)];
   const most = Math.max(...shown.map((item) => Math.abs(item.weight - item.rival)), 0.01);
@@ -21,7 +27,7 @@ function evidence(row) {
     [`#${row.contested ? `For ${row.type ?? "no name"}` : "For a span"}`]: (item) => item.weight.toFixed(2),
     [`#${row.contested ? `For ${row.runner_up ?? "no name"}` : "Outside"}`]: (item) => item.rival.toFixed(2),
     "": (item) => item.seen && push(row, item.weight - item.rival, most),
-    "Seen in training": (item) => item.seen && h("span", { class: "quiet" }, counts(item.seen)),
+    "#Seen": (item) => Object.keys(item.seen ?? {}).length > 0 && seen(row, item.seen),
   };
   return table(columns, [...shown, ...(rest.length ? [more] : []), total]);
 }
