@@ -49,7 +49,9 @@ _END = r"(?!\w|[.,]\d)"
 _SCALE = rf"(?i:{_any(_SCALES)})\b"
 _ORDINAL = "first|second|third|quarter|half|fourth|fifth|sixth|seventh|eighth|ninth|tenth"
 _WORD = rf"(?i:{_any(_NUMERALS)})\b"
-_WORDS = rf"(?:(?i:an?)(?={_S}{_SCALE})|{_WORD})(?:{_S}{_SCALE}(?:{_S}and(?={_S}{_WORD}))?|(?:{_S}|{_S}?-{_S}?){_WORD})*"
+_WORDS = (
+    rf"(?:(?i:an?)(?={_S}{_SCALE})|{_WORD})(?:{_S}{_SCALE}(?:{_S}and(?={_S}{_WORD}))?|(?:{_S}|{_S}?-{_S}?){_WORD})*"
+)
 _GROUPED = r"\d{1,3}(?:(?:[\xa0\u2009\u202f]\d{3})+|(?: \d{3})* 0\d\d(?: \d{3})*)(?:[.,]\d+)?"  # 5 100 may be two
 _DIGITS = rf"(?:{_GROUPED}|\d+(?:[.,]\d+)*|\.\d+)"
 _UPTO = rf"(?:\d{{1,3}}(?:\.\d+)?|{_WORD})(?:{_S}?[-–]{_S}?|{_S}(?:to|or){_S})(?:{_DIGITS}|{_WORD})"

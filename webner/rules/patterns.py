@@ -64,8 +64,13 @@ class View:
         return self.text.tokens
 
     @cached_property
-    def words(self) -> np.ndarray:
-        return self.tokens["word"].copy()
+    def shapes(self) -> np.ndarray:
+        return self.tokens["shape"].copy()
+
+    @cached_property
+    def vocabulary(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The distinct words, a token of each, and each token's place among them."""
+        return np.unique(self.tokens["word"], return_index=True, return_inverse=True)
 
     @cached_property
     def owners(self) -> np.ndarray:
@@ -94,22 +99,23 @@ class View:
         return passed
 
     def _word(self, values: tuple[str, ...]) -> np.ndarray:
-        any_case, capitalised, expressions = _word_choice(values)
-        found = np.isin(self.words, any_case)
-        if len(capitalised):
-            found |= np.isin(self.words, capitalised) & (self.tokens["shape"] >= scan.INNER)
+        words, firsts, numbers = self.vocabulary
+        listed, least, expressions = _word_choice(values)
+        shapes = np.full(len(words), len(scan.SHAPES), np.uint8)  # per word, the least shape in which it passes
+        places = np.minimum(words.searchsorted(listed), len(words) - 1)
+        present = words[places] == listed
+        np.minimum.at(shapes, places[present], least[present])
         for regex in expressions:
-            words, firsts = np.unique(self.words, return_index=True)
             letters = self.text.spell(0, len(self.text.letters))
             spelt = (letters[at : at + size] for at, size in self.tokens[firsts][["at", "size"]].tolist())
-            found |= np.isin(self.words, words[np.array([bool(regex.fullmatch(w.encode())) for w in spelt], bool)])
-        return found
+            shapes[[bool(regex.fullmatch(word.encode())) for word in spelt]] = 0
+        return self.shapes >= shapes.take(numbers)
 
     def _shape(self, values: tuple[str, ...]) -> np.ndarray:
-        wanted = np.isin(scan.SHAPES, values)
+        wanted = np.array([shape in values for shape in scan.SHAPES])
         wanted[scan.YEAR] |= "NUM" in values
         wanted[scan.TITLE :] |= "capital" in values
-        found = wanted[self.tokens["shape"]]
+        found = wanted[self.shapes]
         if "name" in values:
             usage, opens = self.tokens["usage"], self.tokens["flags"] & scan.OPENING > 0
             plain = (usage == describe.FUNCTION) & (self.tokens["size"] > 1) | opens & np.isin(usage, _LOWER_USAGES)
@@ -134,9 +140,9 @@ def is_type(kind: str, written: str) -> bool:
 @lru_cache(maxsize=4096)
 def _word_choice(values: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray, list[Regex]]:
     tokens = scan.scan([value[1:-1] for value in values if value[0] == '"']).tokens
-    capital = tokens["shape"] >= scan.INNER
+    least = np.where(tokens["shape"] >= scan.INNER, scan.INNER, 0).astype(np.uint8)
     expressions = [compile_regex(value[1:-1], any_case=True) for value in values if value[0] == "/"]
-    return tokens["word"][~capital], tokens["word"][capital], expressions
+    return tokens["word"].copy(), least, expressions
 
 
 def quoted(text: str) -> str:
@@ -262,7 +268,7 @@ class Pattern:
         breaks = view.tokens["flags"] & scan.SENTENCE > 0
         if self._abbreviations:
             short = view.passes((Condition("word", tuple(sorted(self._abbreviations))),))
-            breaks[2:] &= ~(short[:-2] & (view.words[1:-1] == _DOT))
+            breaks[2:] &= ~(short[:-2] & (view.tokens["word"][1:-1] == _DOT))
         breaks |= view.tokens["flags"] & scan.LINE > 0
         breaks &= ~view.continues
         places, width = np.arange(len(breaks)) + breaks.cumsum(), 1 + len(columns)

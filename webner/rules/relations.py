@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from webner.errors import InputError
 from webner.rules import wordings
+from webner.rules.kinds import family
 from webner.rules.patterns import Extents, Pattern, View
 from webner.rules.rulebook import Rulebook
 from webner.tag import analysis
@@ -43,6 +45,11 @@ class RelationFinder:
     def __init__(self, tagger: Tagger) -> None:
         own = tagger.extension
         book = own.detailed() if isinstance(own, Rulebook) else Rulebook(tagger, None, numeric=True, variants=True)
+        if not book.relations and not {"PER", "ORG"} & set(map(family, book.types)):
+            raise InputError(
+                f"The ready relations are about the types PER and ORG, and {tagger.path.name} has "
+                f"{', '.join(tagger.types)}. Train with such seeds, or give relations of your own with --rules."
+            )
         self.tagger = copy.copy(tagger)
         self.tagger.extension = book
         self.patterns = [(rule.type, rule.patterns[0]) for rule in book.relations] + _ready()

@@ -65,6 +65,8 @@ class Rule:
 
 
 def _regex(source: str) -> Regex:
+    if r"\C" in re.findall(r"\\.", source):
+        raise ValueError(r"\C matches a byte, not a character; use a dot")
     try:
         regex = compile_regex(source)
     except ValueError as error:
