@@ -157,7 +157,7 @@ class _Explainer:
         if self.model.paths:
             evidence = [Evidence("best path through the language models", _number(free), "bounds")]
         elif not pruned:
-            evidence.append(Evidence("rules", _number(free - self.unaided[at, role]), "bounds"))
+            evidence.append(Evidence("rules or encoder", _number(free - self.unaided[at, role]), "bounds"))
         if not pruned:
             evidence.append(Evidence("bounds of a seed, correction or rule", _number(bound - free), "bounds"))
         written = self._written(at, at)
