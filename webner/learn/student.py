@@ -62,13 +62,21 @@ def _fit(
                 weights[row, column] -= rate * errors[column]
 
 
-def fit(examples: Examples, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def fit(
+    examples: Examples,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    *,
+    epochs: int = _EPOCHS,
+    rates: np.ndarray = _RATE * _RATES,
+    shares: tuple[float, ...] = _VIEW_SHARES,
+) -> np.ndarray:
     """Improve on these weights, in place. Return them centred: only differences between types matter."""
     random = np.random.default_rng(0)
-    epochs = int(np.clip(_VISITS // max(len(targets), 1), _EPOCHS, 5 * _EPOCHS))
+    epochs = int(np.clip(_VISITS // max(len(targets), 1), epochs, 5 * epochs))
     order = np.concatenate([random.permutation(len(targets)) for _ in range(epochs)])
-    views = random.choice(len(_VIEWS), len(order), p=_VIEW_SHARES)
-    templates, rates = examples.templates.astype(np.uint8), (_RATE * _RATES[examples.templates]).astype(np.float32)
+    views = random.choice(len(_VIEWS), len(order), p=shares)
+    templates, rates = examples.templates.astype(np.uint8), rates[examples.templates].astype(np.float32)
     _fit(examples.rows, examples.starts, templates, targets.astype(np.float32), order, views, _VIEWS, weights, rates)
     weights -= weights.mean(axis=1, keepdims=True)
     return weights
