@@ -14,7 +14,6 @@ from webner.kb import files, rows
 from webner.tag import analysis, classify, detect
 from webner.tag.analysis import Analysis, Reading
 from webner.tag.model import Model
-from webner.text import scan
 
 _SURE_OF_TYPE, _SURE_OF_BOUNDS, _WORTH_A_LOOK = 0.995, 0.9, 0.12
 _TYPE_SAY, _BOUNDS_SAY, _DOUBT = 1.5, 1.0, 0.01
@@ -37,9 +36,8 @@ class Consultant:
         places = np.stack([firsts["start"], lasts["end"], text.bounds[texts - 1], text.bounds[texts]], axis=1).tolist()
         states = encoder.states([model.prompt(reading.joined, *place) for place in places])
         names = [" ".join(reading.joined[start:end].split()) for start, end, *_ in places]
-        lower = (firsts["case"] < scan.INNER) & (lasts["case"] < scan.INNER)
-        found = judge.vectors(encoder, states, names, self.judge.centre)
-        return self.judge.probabilities(found, judge.categories(encoder, states), lower)
+        answers = judge.read(encoder, states, names, self.judge.centre)
+        return self.judge.probabilities(answers, judge.uncapitalised(text.tokens, spans))
 
     def _moved(self, found: Analysis) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Decode again, once the encoder has had its say on the spans whose bounds are in doubt."""
@@ -72,7 +70,15 @@ def consultant(path: Path, types: int) -> Consultant:
         raise EncoderError(f"{path} was trained with no encoder. Tag without --accurate, or train it again with one.")
     cache = cache_folder()
     width = len(model.load(encoders.prepare(source, cache, "Tag without --accurate.")).head["scale"])
-    shapes = (width,), (3 * width + 1, types), (len(CATEGORIES), types), (1,), (types,)
+    shapes = (
+        (width,),
+        (3 * width + 1, types),
+        (len(CATEGORIES), types),
+        (types,),
+        (types,),
+        (types, judge.EXEMPLARS, 3 * width),
+        (types, 2),
+    )
     if any(
         name not in arrays or arrays[name].shape != shape
         for name, shape in zip(judge.Judge._fields, shapes, strict=True)

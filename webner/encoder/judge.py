@@ -9,10 +9,13 @@ from scipy import special
 
 from webner.encoder.categories import CATEGORIES
 from webner.encoder.model import Encoder, unit
+from webner.text import describe, scan
 
 _OWNERS = np.array([number for number, (_, words) in enumerate(CATEGORIES) for _ in words])
 _WORDS = [word for _, words in CATEGORIES for word in words]
 _CATEGORY_SAY = 0.7  # in the choice between types
+_BAR = 0.35  # times the seeds' claimed probability: where a capitalised span is as likely a name as not
+NEIGHBOURS, EXEMPLARS = 3, 24
 
 
 def categories(encoder: Encoder, states: np.ndarray) -> np.ndarray:
@@ -20,27 +23,68 @@ def categories(encoder: Encoder, states: np.ndarray) -> np.ndarray:
     return special.softmax(encoder.logits(states, _WORDS), axis=1) @ np.eye(len(CATEGORIES), dtype=np.float32)[_OWNERS]
 
 
-def vectors(encoder: Encoder, states: np.ndarray, names: Sequence[str], centre: np.ndarray) -> np.ndarray:
-    """What the encoder makes of a name in its context, of its words, and of its head word."""
-    heads = [re.split(" (?:of|for|in) ", name)[0].rpartition(" ")[2] for name in names]
-    words, head = (unit(encoder.pieces(texts) @ encoder.vectors) for texts in (names, heads))
-    return np.hstack([unit(states - centre), 0.4 * words, 0.25 * head], dtype=np.float32)
+class Answers(NamedTuple):
+    """What the encoder says of some spans."""
+
+    vectors: np.ndarray  # of each in its context, of its words, and of its head word
+    kinds: np.ndarray  # the probability of each category
+    rarity: np.ndarray  # the log of the number of pieces in its head word
+
+    def take(self, chosen: np.ndarray) -> "Answers":
+        return Answers(*(column[chosen] for column in self))
+
+
+def read(encoder: Encoder, states: np.ndarray, names: Sequence[str], centre: np.ndarray) -> Answers:
+    words = encoder.pieces(names)
+    heads = encoder.pieces([re.split(" (?:of|for|in) ", name)[0].rpartition(" ")[2] for name in names])
+    parts = unit(states - centre), 0.4 * unit(words @ encoder.vectors), 0.25 * unit(heads @ encoder.vectors)
+    return Answers(
+        np.hstack(parts, dtype=np.float32), categories(encoder, states), np.log(np.diff(heads.indptr).clip(1, 5))
+    )
+
+
+def uncapitalised(tokens: np.ndarray, spans: np.ndarray) -> np.ndarray:
+    """Which spans have no capital at either end, but for one that opens a sentence."""
+    first, last = tokens[spans[:, 0]], tokens[spans[:, 1]]
+    plain = (first["case"] < scan.INNER) | ((first["flags"] & scan.OPENING > 0) & (first["usage"] == describe.PLAIN))
+    return plain & ((last["case"] < scan.INNER) | (spans[:, 0] == spans[:, 1]))
+
+
+def likeness(vectors: np.ndarray, exemplars: np.ndarray) -> np.ndarray:
+    """Each vector's mean product with its nearest exemplars."""
+    return np.sort(vectors @ exemplars.T, axis=1)[:, -NEIGHBOURS:].mean(axis=1)
 
 
 class Judge(NamedTuple):
     centre: np.ndarray  # the mean state
-    weights: np.ndarray  # of a softmax over `vectors`, with the biases in a last row
+    weights: np.ndarray  # of a softmax over the vectors, with the biases in a last row
     claims: np.ndarray  # per category, the share that each type has of it; what is left is "not a name"
-    bar: np.ndarray  # the claimed probability at which a span is as likely a name as not
-    lower_case: np.ndarray  # per type, how readily it takes a name without capitals
+    usual: np.ndarray  # per type, its seeds' median probability of a claimed category
+    lower_case: np.ndarray  # per type, the share of its seeds that have no capital
+    exemplars: np.ndarray  # per type with such seeds, the vectors of a fixed number of its seeds
+    scales: np.ndarray  # per type, the median `likeness` of any span without capitals, and of a seed to the others
 
-    def probabilities(self, found: np.ndarray, kinds: np.ndarray, lower: np.ndarray) -> np.ndarray:
-        """Of each type and of "not a name", from `vectors`, `categories` and whether each span is in lower case."""
-        claimed = kinds @ self.claims
-        types = special.softmax(
-            found @ self.weights[:-1] + self.weights[-1] + _CATEGORY_SAY * np.log(claimed + 0.01), axis=1
-        )
-        types[lower] *= self.lower_case
-        named = special.expit(3 * np.log(claimed.sum(axis=1) / self.bar + 1e-9))
-        types *= named[:, None]
+    def probabilities(self, answers: Answers, lower: np.ndarray, hunch: np.ndarray | float = 0.0) -> np.ndarray:
+        """Of each type and of "not a name". `lower` marks the spans without capitals; `hunch` adds to their log odds.
+
+        A capital already shows a name, so such a span need only fall in categories that some type claims.
+        Any other has to be much like a type's seeds.
+        """
+        claimed = answers.kinds @ self.claims
+        scores = answers.vectors @ self.weights[:-1] + self.weights[-1] + _CATEGORY_SAY * np.log(claimed + 0.01)
+        total = claimed.sum(axis=1).clip(0.001, 0.999)
+        odds = np.repeat(3 * np.log(total / (_BAR * np.median(self.usual)))[:, None], scores.shape[1], axis=1)
+        odds[lower] = -np.inf
+        for kind in np.flatnonzero(self.lower_case):
+            strict, (background, seeds) = lower | (self.lower_case[kind] >= 0.5), self.scales[kind]
+            near = (likeness(answers.vectors[strict], self.exemplars[kind]) - seeds) / max(seeds - background, 0.2)
+            covered = special.logit(total[strict]) - special.logit(self.usual[kind].clip(0.01, 0.95))
+            readiness = np.log(min(3 * self.lower_case[kind], 1)) * lower[strict]
+            odds[strict, kind] = (
+                NEAR * near + COVERED * covered + (RARE * answers.rarity + hunch)[strict] + readiness + START
+            )
+        types = special.softmax(scores, axis=1) * special.expit(odds)
         return np.hstack([types, 1 - types.sum(axis=1, keepdims=True)], dtype=np.float32).clip(0, 1)
+
+
+NEAR, COVERED, RARE, START = 3.5, 0.7, 0.9, 1.3

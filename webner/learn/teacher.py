@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from webner.encoder import files, judge, memory, model
-from webner.learn import questions, softmax
+from webner.learn import questions, softmax, terms
 from webner.learn.claims import catch_all, claims
 from webner.learn.corpus import Corpus
 from webner.learn.mentions import Mentions, mean_by
@@ -13,7 +13,7 @@ from webner.learn.run import Run
 from webner.learn.tally import numbered, paired
 from webner.seeds import Seeds
 
-_PENALTY, _BAR = 5e-4, 0.35
+_PENALTY = 5e-4
 _CATCH_ALL_HANDICAP = 1.0  # its seeds have little in common, so it would take whatever is unfamiliar
 
 
@@ -33,32 +33,51 @@ class Teacher:
         self.asked = questions.choose(corpus, mentions, budget)
         states = memory.states(source, run.cache, questions.prompts(corpus, mentions, self.asked), run.pool)
         self.centre = states.mean(axis=0, dtype=np.float32)
-        self.vectors = judge.vectors(self.encoder, states, corpus.written(mentions.spans[self.asked]), self.centre)
-        self.kinds = judge.categories(self.encoder, states)
+        self.answers = judge.read(self.encoder, states, corpus.written(mentions.spans[self.asked]), self.centre)
+        self.lower = judge.uncapitalised(corpus.tokens, mentions.spans[self.asked])
+        self.hunch = terms.noun_odds(corpus, mentions.spans[self.asked])
+
+    def _exemplars(self, seed: np.ndarray) -> tuple[np.ndarray, tuple[float, float]]:
+        """The mean vectors of one type's seeds, and how like them any term is, and one of themselves."""
+        vectors, names = self.answers.vectors, self.mentions.names[self.asked]
+        own = np.unique(names[seed])[: judge.EXEMPLARS]
+        exemplars = np.zeros((judge.EXEMPLARS, vectors.shape[1]), np.float32)
+        exemplars[: len(own)] = model.unit(((names[seed] == own[:, None]) * 1.0) @ vectors[seed])
+        seeds = [
+            judge.likeness(vectors[names == name], np.delete(exemplars, at, axis=0)).mean()
+            for at, name in enumerate(own)
+        ]
+        others = judge.likeness(vectors[self.mentions.term[self.asked]][::5], exemplars)
+        return exemplars, (float(np.median([0, *others])), float(np.median(seeds or [1])))
 
     def judge(self, seed: np.ndarray) -> judge.Judge:
         """Fit to the seeds: each type counts equally, and so does each of its seeds."""
-        given = np.flatnonzero(seed[self.asked, :-1].any(axis=1))
-        names, targets = self.mentions.names[self.asked[given]], seed[self.asked[given], :-1].astype(np.float32)
+        seed = seed[self.asked, :-1]
+        given = np.flatnonzero(seed.any(axis=1))
+        names, targets = self.mentions.names[self.asked[given]], seed[given].astype(np.float32)
         targets /= np.bincount(names)[names, None]
         targets /= targets.sum(axis=0) + 1e-9
-        shares = claims(self.seeds, targets.T @ self.kinds[given])
-        lower = np.array([np.mean([name.islower() for name in names]) for names in self.seeds.names.values()])
-        weights = softmax.fit(self.vectors[given], targets, _PENALTY)
+        shares = claims(self.seeds, targets.T @ self.answers.kinds[given])
+        claimed = (self.answers.kinds @ shares).sum(axis=1)
+        usual = np.array([np.median(claimed[own]) if own.any() else 0.5 for own in seed.T], np.float32)
+        weights = softmax.fit(self.answers.vectors[given], targets, _PENALTY)
         weights[-1] -= _CATCH_ALL_HANDICAP * catch_all(self.seeds)
+        lower = np.array(
+            [np.mean([name.islower() for name in names]) for names in self.seeds.names.values()], np.float32
+        )
+        lower *= ~catch_all(self.seeds)
+        exemplars, scales = zip(
+            *(self._exemplars(own & (share > 0)) for own, share in zip(seed.T, lower, strict=True)), strict=True
+        )
         return judge.Judge(
-            self.centre,
-            weights,
-            shares,
-            _BAR * np.median((self.kinds[given] @ shares).sum(axis=1), keepdims=True),
-            np.minimum(5 * lower, 1).astype(np.float32),
+            self.centre, weights, shares, usual, lower, np.array(exemplars), np.array(scales, np.float32)
         )
 
     def label(self, seed: np.ndarray) -> np.ndarray:
         """Each mention's probabilities, given which mentions are seeds of which types; zeros if it has none."""
         mentions = self.mentions
         answers = np.zeros(seed.shape, np.float32)
-        answers[self.asked] = self.judge(seed).probabilities(self.vectors, self.kinds, mentions.term[self.asked])
+        answers[self.asked] = self.judge(seed).probabilities(self.answers, self.lower, self.hunch)
         labels = mean_by(mentions.names, answers) + mean_by(numbered(paired(mentions.pages, mentions.keys))[0], answers)
         # A short form takes its full name's type, unless the encoder has been asked about it several times.
         own = np.minimum(np.bincount(mentions.names[self.asked], minlength=len(mentions))[mentions.names] / 3, 1) ** 2

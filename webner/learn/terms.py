@@ -19,12 +19,24 @@ _FEW, _MANY = 2_500, 16_000  # candidates, when few or all of the seeds are in l
 _SURE = 0.5
 
 
+def _content(tokens: np.ndarray) -> np.ndarray:
+    plain = (tokens["shape"] >= scan.UNCASED) & ~np.isin(tokens["usage"], (describe.FUNCTION, describe.DATE))
+    return plain & ((tokens["size"] > 1) | (tokens["shape"] == scan.LETTER))
+
+
+def noun_odds(corpus: Corpus, spans: np.ndarray) -> np.ndarray:
+    """Log odds that each span is a whole phrase, from how often no content word follows its last word."""
+    words = corpus.tokens["word"]
+    places = np.flatnonzero(Tally(words[spans[:, 1]])(words[:-1]))
+    closed, last = ~_content(corpus.tokens[places + 1]), words[spans[:, 1]]
+    return 2 * ((Tally(words[places], closed * 1.0)(last) + 0.6) / (Tally(words[places])(last) + 1) - 0.7)
+
+
 def _phrases(corpus: Corpus, capitalised: np.ndarray) -> np.ndarray:
     """Runs of content words that end in a lower-case one, and that somewhere stand between small words or marks."""
     tokens = corpus.tokens[: corpus.end]
     words, line = tokens["word"], tokens["flags"] & scan.SENTENCE > 0
-    content = (tokens["shape"] >= scan.UNCASED) & ~np.isin(tokens["usage"], (describe.FUNCTION, describe.DATE))
-    content &= (tokens["size"] > 1) | (tokens["shape"] == scan.LETTER)
+    content = _content(tokens)
     link = (words == _HYPHEN) | (words == _APOSTROPHE) | ((words == _S) & (np.roll(words, 1) == _APOSTROPHE))
     inside = covered(capitalised, len(corpus.tokens))[: corpus.end]
     lasts = np.flatnonzero(content & (tokens["size"] > 2) & (~inside | (tokens["flags"] & scan.OPENING > 0)))
