@@ -55,5 +55,6 @@ def correct_summary(result: Result, labels: Labels | None) -> None:
     if result.automaton or (labels and len(result.corpus.pages) == len(labels.pages)):
         summary["seeds_never_found"] = []
     if labels:
+        summary["pages_counted_only"] += len(labels.pages)
         labelled = {list(labels.seeds.names)[column] for column in set(labels.columns.tolist())}
         summary["types_with_few_seeds"] = [kind for kind in summary["types_with_few_seeds"] if kind not in labelled]

@@ -18,7 +18,7 @@ from webner.learn.spans import from_spans
 from webner.learn.tally import Tally, paired
 from webner.tag import analysis, detect, model
 from webner.tag.analysis import Reading
-from webner.text import describe, scan
+from webner.text import describe, features, scan
 
 log = logging.getLogger(__name__)
 _FOLDS = 5
@@ -26,6 +26,9 @@ _VISITS = 1_200_000  # tokens
 # Bounds are fitted to find too many spans, since the types' features see more and can still reject one. These learn
 # from the mistakes of bounds that find yet more.
 _MARGIN, _RASH_MARGIN = 3.0, 6.0
+# True labels bear more and longer steps than a teacher's, and less hiding of a name's own words.
+_EPOCHS, _VIEW_SHARES = 5, (0.35, 0.35, 0.2, 0.1)
+_RATES = np.array([{"ngram": 0.04, "topic": 0.03, "name": 0.4}.get(name, 0.15) for name in features.TEMPLATES])
 
 
 def _folds(tokens: np.ndarray, spans: np.ndarray) -> np.ndarray:
@@ -108,6 +111,7 @@ def learn(run: Run, corpus: Corpus, labels: Labels, prior: Result | None = None)
     listed = result.mentions.listed & (prior is None)  # seeds and corrections, unless the prior has learned from them
     found = examples.of_spans(reading, np.vstack([spans, false, result.mentions.spans[listed]]))
     weights, unmet = found.start_from(prior.type_weights if prior else [], width)
-    weights = student.fit(found, np.vstack([targets, result.labels[listed]]), weights)
+    targets = np.vstack([targets, result.labels[listed]])
+    weights = student.fit(found, targets, weights, epochs=_EPOCHS, rates=_RATES, shares=_VIEW_SHARES)
     result.type_weights = found.readable(reading, weights, found.strongest(weights, student.MAX_ROWS)) + unmet
     return result
