@@ -74,6 +74,12 @@ class Encoder:
         columns = np.array([piece for ids in found for piece in ids], np.int64)
         return sparse.csr_array((shares, columns, np.append(0, sizes.cumsum())), (len(found), len(self.vectors)))
 
+    def rarity(self, words: Sequence[str]) -> np.ndarray:
+        """Each word's place in the vocabulary, which lists common words first: 0 to 1, or more if it is not there."""
+        return np.array(
+            [sum(encoding.ids) for encoding in self.tokenizer.encode_batch(list(words), add_special_tokens=False)]
+        ) / len(self.vectors)
+
     @cached_property
     def vectors(self) -> np.ndarray:
         """A centred unit vector for each word piece."""

@@ -51,8 +51,8 @@ def _teach(run: Run, corpus: Corpus, source: str | None, prompts: int) -> Round:
 def _labelled(corpus: Corpus, lines: Lines, teacher: Teacher | CoTraining) -> Round:
     mentions = teacher.mentions
     labels = _with_seeds(teacher.label(mentions.seed), mentions)
-    chosen = terms.settle(corpus, mentions, labels)
-    return Round(corpus, lines, mentions.take(chosen), teacher, labels[chosen])
+    chosen, spans = terms.settle(corpus, mentions, labels, teacher.encoder)
+    return Round(corpus, lines, mentions.take(corpus, chosen, spans), teacher, labels[chosen])
 
 
 def _with_seeds(labels: np.ndarray, mentions: Mentions) -> np.ndarray:
@@ -169,8 +169,7 @@ def finish(run: Run, state: Round, found_in: list[Tally]) -> Result:
     log.info("Fitting the weights.")
     corpus, mentions = state.corpus, state.mentions
     held_out = _held_out(run, state)
-    encoder = state.teacher.encoder if isinstance(state.teacher, Teacher) else None
-    type_weights, labels = distil(corpus.reading, mentions, state.labels, encoder)
+    type_weights, labels = distil(corpus.reading, mentions, state.labels, state.teacher.encoder)
     learned = _learned(state, labels)
     labels[learned] = mean_by(mentions.names, labels)[learned]
     rounds = np.select([found(mentions.keys[learned]) > 0 for found in found_in] + [True], range(1, len(found_in) + 2))

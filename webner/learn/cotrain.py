@@ -21,6 +21,8 @@ def _unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
 
 
 class CoTraining:
+    encoder = None
+
     def __init__(self, corpus: Corpus, mentions: Mentions) -> None:
         self.mentions = mentions
         owners = mentions.names[mentions.heads]  # a short form's contexts count for its full name

@@ -36,12 +36,20 @@ class Mentions:
     def is_seed(self) -> np.ndarray:
         return self.seed.any(axis=1)
 
-    def take(self, chosen: np.ndarray) -> "Mentions":
-        """These mentions alone, in order."""
+    def take(self, corpus: Corpus, chosen: np.ndarray, spans: np.ndarray) -> "Mentions":
+        """These mentions alone, with the spans that they now have."""
         places = np.full(len(self), -1)
         places[chosen] = np.arange(len(chosen))
         taken = Mentions(*(getattr(self, column.name)[chosen] for column in fields(self)))
-        return replace(taken, heads=np.where(places[taken.heads] < 0, places[chosen], places[taken.heads]))
+        keys = name_keys(corpus.tokens, *np.ascontiguousarray(spans.T))
+        return replace(
+            taken,
+            spans=spans,
+            keys=keys,
+            names=numbered(mixed(keys))[0],
+            seed=taken.seed & (keys == taken.keys)[:, None],
+            heads=np.where(places[taken.heads] < 0, places[chosen], places[taken.heads]),
+        )
 
     def spread(self, weights: np.ndarray | None = None) -> np.ndarray:
         """For each mention, the number of pages that give its name, or the sum of their mentions' weights."""

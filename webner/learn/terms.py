@@ -88,43 +88,83 @@ def candidates(corpus: Corpus, capitalised: np.ndarray, seeds: Sequence[str], en
     return spans[Tally(paired(*capitalised.T))(paired(*spans.T)) == 0]
 
 
-def settle(corpus: Corpus, mentions: Mentions, labels: np.ndarray) -> np.ndarray:
-    """Choose mentions that do not overlap: longer names first, if their first words add to the name."""
-    if not mentions.term.any():
-        return np.arange(len(mentions))
-    tokens, (first, last) = corpus.tokens, mentions.spans.T
-    kind = np.where(labels[:, :-1].max(axis=1) >= _SURE, labels[:, :-1].argmax(axis=1), -1)
-    single = np.flatnonzero(first == last)
-    alone = np.full(len(tokens), -1)
-    alone[first[single]] = kind[single]
-    counts, words = Tally(mentions.keys), Tally(tokens["word"])
+def _technical(corpus: Corpus, places: np.ndarray, encoder: Encoder | None) -> np.ndarray:
+    """Whether each word is rare in general writing, as `renal` is and `severe` is not."""
+    numbers, firsts, _ = numbered(mixed(corpus.tokens["word"][places]))
+    words = corpus.written(np.stack([places[firsts]] * 2, axis=1))
+    rare = encoder.rarity(words) > RARE if encoder else np.zeros(len(words), bool)
+    return (rare & np.array([not word.endswith(("ed", "ly", "ing")) for word in words], bool))[numbers]
 
-    good = kind >= 0
+
+def _grown(
+    corpus: Corpus, names: np.ndarray, kinds: np.ndarray, taken: np.ndarray, encoder: Encoder | None
+) -> np.ndarray:
+    """The first token of each name, once it has taken in the technical or habitual words before it."""
+    tokens, first = corpus.tokens, names[:, 0].copy()
+    words, content = tokens["word"], _content(tokens)
+    near = np.flatnonzero(Tally(words[names[:, 0] - 1])(words))
+    counts = Tally(words[near])
+    alone = np.full(len(tokens), -1)
+    alone[names[names[:, 0] == names[:, 1], 0]] = kinds[names[:, 0] == names[:, 1]]
+    for _ in range(2):
+        before = first - 1
+        pairs = paired(words[before], words[first])
+        together = Tally(pairs)(pairs)
+        habit = together / counts(words[before]).clip(together) + together / Tally(words[first])(words[first])
+        fits = content[before] & (words[before - 1] != _HYPHEN) & (tokens["flags"][first] & scan.SENTENCE == 0)
+        fits &= (before > 0) & (~taken[before] | (alone[before] == kinds))
+        first -= fits & (_technical(corpus, before, encoder) | ((habit >= HABIT) & (together >= 3)))
+    return first
+
+
+def _without_overlaps(spans: np.ndarray, ranks: np.ndarray, size: int) -> np.ndarray:
+    """Take the spans from the highest rank down, leaving out any that overlaps one already taken."""
+    taken, chosen = np.zeros(size, bool), []
+    order = np.argsort(-ranks, kind="stable")
+    for at, (first, last) in zip(order.tolist(), spans[order].tolist(), strict=True):
+        if not taken[first : last + 1].any():
+            taken[first : last + 1] = True
+            chosen.append(at)
+    return np.array(chosen, np.int64)
+
+
+def settle(
+    corpus: Corpus, mentions: Mentions, labels: np.ndarray, encoder: Encoder | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Choose mentions that do not overlap, in order, and give their spans."""
+    spans, size = mentions.spans.copy(), len(corpus.tokens)
+    if not mentions.term.any():
+        return np.arange(len(mentions)), spans
+    first, last = mentions.spans.T
+    kinds = np.where(labels[:, :-1].max(axis=1) >= _SURE, labels[:, :-1].argmax(axis=1), -1)
+    alone = np.full(size, -1)
+    alone[first[first == last]] = kinds[first == last]
+    good = kinds >= 0
     long = np.flatnonzero(mentions.term & (last > first))
     for step in range(_MAX_TOKENS - 1):  # `cocaine toxicity` is two names
         other = alone[np.minimum(first[long] + step, last[long])]
-        good[long] &= (other < 0) | (other == kind[long])
-    together = counts(mentions.keys[long])
-    bound = together / words(tokens["word"][first[long]]) + together / counts(
-        name_keys(tokens, first[long] + 1, last[long])
-    ).clip(together)
-    good[long] &= (alone[last[long]] == kind[long]) & (bound >= BOUND) & (together >= 2) | (
-        alone[last[long]] != kind[long]
-    ) & (labels[long].max(axis=1) > LONG)
+        good[long] &= (other < 0) | (other == kinds[long])
+    words, together = corpus.tokens["word"], Tally(mentions.keys[long])(mentions.keys[long])
+    fixed = (together >= 2) & (together >= BOUND * Tally(words[covered(spans[long], size)])(words[first[long]]))
+    good[long] &= fixed | (
+        (alone[last[long]] < 0) & (labels[long].max(axis=1) > LONG) & _technical(corpus, first[long], encoder)
+    )
+    cuts = np.append(
+        False, covered(spans[~mentions.term & (last > first)] - [0, 1], size)
+    )  # a capitalised name or seed
+    good &= ~cuts[first] & ~cuts[last + 1]
 
-    seeds = np.flatnonzero(mentions.is_seed)
-    inside = np.full(len(tokens) + 1, False)  # between two tokens of a capitalised name or a seed
-    whole = mentions.spans[~mentions.term & (last > first)]
-    inside[1:] = covered(whole - [0, 1], len(tokens))
-    good &= ~inside[first] & ~inside[last + 1]
-    rank = np.where(mentions.term & ~good, np.where(first == last, -1, -2), last - first)
-    rank[seeds] = (last - first)[seeds]
-    taken, chosen = np.zeros(len(tokens), bool), []
-    for at in np.argsort(-rank, kind="stable")[: np.count_nonzero(rank > -2)].tolist():
-        if not taken[first[at] : last[at] + 1].any():
-            taken[first[at] : last[at] + 1] = True
-            chosen.append(at)
-    return np.sort(chosen)
+    able = np.flatnonzero(good | ~mentions.term | (first == last))
+    ranks = np.where(good | ~mentions.term, last - first, -1.0)
+    chosen = able[_without_overlaps(spans[able], ranks[able], size)]
+    lower = chosen[(kinds[chosen] >= 0) & (corpus.tokens["case"][first[chosen]] == scan.LOWER)]
+    spans[lower, 0] = _grown(
+        corpus, spans[lower], kinds[lower], covered(spans[chosen[ranks[chosen] >= 0]], size), encoder
+    )
+    ranks[lower] = spans[lower, 1] - spans[lower, 0]
+    chosen = chosen[_without_overlaps(spans[chosen], ranks[chosen], size)]
+    chosen = chosen[spans[chosen, 0].argsort()]
+    return chosen, spans[chosen]
 
 
-BOUND, LONG = 0.3, 0.7
+BOUND, LONG, HABIT, RARE = 0.5, 0.8, 0.3, 0.45
