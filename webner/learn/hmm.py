@@ -64,7 +64,7 @@ def _successors(types: Sequence[str]) -> dict[str, list[str]]:
 
 
 def learn(run: Run, corpus: Corpus, labels: Labels) -> Result:
-    """The corpus holds the labelled pages alone. Each seed counts as one more labelled line."""
+    """The corpus holds the labelled pages alone. The seeds add their words to their types' states."""
     types, size = list(run.seeds.names), len(corpus.tokens)
     result = from_spans(run, corpus, labels.spans, labels.columns, len(labels.spans))
     seeds = result.mentions.listed & result.mentions.seed[:, :-1].any(axis=1)
@@ -87,7 +87,7 @@ def learn(run: Run, corpus: Corpus, labels: Labels) -> Result:
     models = {sort: Smoothed(counts, lambda word: totals[word] / size) for sort, counts in pooled.items()}
     models |= {state: Smoothed(emitted[state], models[sort]) for state, sort in sorts.items()}
 
-    sequence = with_edges(path, begins, len(states))
+    sequence = with_edges(path[: corpus.end], begins[: corpus.end], len(states))
     taken = count_pairs(names, sequence[:-1], names, sequence[1:])
     arcs = []
     for source, targets in _successors(types).items():

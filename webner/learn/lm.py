@@ -68,7 +68,7 @@ def _tables(names: dict[str, Pairs], totals: Counts, pairs: Pairs) -> Tables:
             rows.append((f"before {kind}", previous, "", weight(following(word) / unigram(word))))
     rows += [(f"before {kind}", "", "", weight(unigram(word))) for word, kind in classes.items()]
 
-    arcs = [transition(*ends, 1, _GENERAL) for ends in product((EDGE, _GENERAL), repeat=2)]
+    arcs = [transition(source, target, 1, _GENERAL) for source, target in product((EDGE, _GENERAL), repeat=2)]
     for word, kind in classes.items():
         entries = {f"{kind} first": [f"{kind} first"], f"{kind} alone": [f"{kind} first", f"{kind} last"]}
         for (target, models), source in product(entries.items(), (EDGE, _GENERAL)):
@@ -115,7 +115,7 @@ def learn(run: Run, corpus: Corpus, labels: Labels | None) -> Result:
     names = {kind: _name_pairs(listed, corpus) for kind, listed in lists.names.items()}
 
     given = len(labels.pages) if labels else 0
-    pages = np.clip(corpus.reading.text.documents.searchsorted(_PAGE_TOKENS), given, len(corpus.pages))
+    pages = int(np.clip(corpus.reading.text.documents.searchsorted(_PAGE_TOKENS), given, len(corpus.pages)))
     reading = analysis.read([page.text for page in corpus.pages[:pages]], corpus.lexicon, known)
     true = np.column_stack([labels.spans, labels.columns]) if labels else np.empty((0, 3), np.int64)
     found, tables = true, _tables(names, {}, {})

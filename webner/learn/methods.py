@@ -46,7 +46,9 @@ def learn(run: Run, method: str, labels: Labels | None, encoder: str | None, *, 
     if collects:
         return lm.learn(run, _with_labels(run, labels).first_pages(), labels)
     run.bring(labels.pages)
-    return {"bootstrap": supervised.learn, "lm": lm.learn, "hmm": hmm.learn}[method](run, run.read(), labels)
+    if method == "bootstrap":
+        return supervised.learn(run, run.read(), labels)
+    return lm.learn(run, run.read(), labels) if method == "lm" else hmm.learn(run, run.read(), labels)
 
 
 def correct_summary(result: Result, labels: Labels | None) -> None:

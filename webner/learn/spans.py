@@ -27,7 +27,9 @@ def from_spans(
 
     own, seeds = np.arange(len(spans)), Tally(mentions.keys[mentions.is_seed])
     means = mean_by(mentions.names[own], labels[own]) if len(own) else labels[own]
-    named = own[ranks(mentions.names[own], mentions.kept[own] + 2.0 * (own < labelled)) == 0]
+    # A name with capitals matches only with them, so the spelling with the fewest stands for all.
+    capitals = np.array([sum(map(str.isupper, name)) for name in corpus.written(spans)])
+    named = own[ranks(mentions.names[own], 1000.0 * (own < labelled) - 2 * capitals + mentions.kept[own]) == 0]
     named = named[seeds(mentions.keys[named]) == 0][: labelled + MAX_NAMES]
     labels[named] = means[named]
     result = Result(corpus, lines, mentions, labels, named, (named >= labelled).astype(np.int64), [], [])

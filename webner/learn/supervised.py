@@ -102,9 +102,12 @@ def learn(run: Run, corpus: Corpus, labels: Labels, prior: Result | None = None)
     reading = _as_if_new(run, corpus, labels, spans, known)
 
     start = prior.boundary_weights if prior else boundaries.by_capitals()
-    result.boundary_weights = boundaries.fit(
-        reading, spans, np.arange(end), None, start, margin=_MARGIN, visits=_VISITS
-    )
+    # A first pass reads the text as the finished tagger will, so that even a name labelled only once is found again.
+    names = name_list(known + labels.names, "learned")
+    again = analysis.read([page.text for page in labels.pages], corpus.lexicon, names)
+    again.text.tokens["flags"] = reading.text.tokens["flags"][:end]
+    rows = boundaries.fit(again, spans, np.arange(end), None, start, margin=_MARGIN, visits=0)
+    result.boundary_weights = boundaries.fit(reading, spans, np.arange(end), None, rows, margin=_MARGIN, visits=_VISITS)
 
     false = _false_spans(reading, spans, start)
     targets = np.eye(width, dtype=np.float32)[np.append(columns, np.full(len(false), -1))]

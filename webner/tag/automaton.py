@@ -65,7 +65,7 @@ def compile_tables(tables: Tables, types: Sequence[str]) -> dict[str, np.ndarray
     }
     numbers, models = {state: number for number, state in enumerate(states)}, {"": 0}
     arcs = []
-    for source, target, weight, names in sorted(tables.transitions):
+    for source, target, weight, names in tables.transitions:
         used = [models.setdefault(name, len(models)) for name in orjson.loads(names)]
         arcs.append((numbers[source], numbers[target], *used, *[0] * (MAX_MODELS - len(used)), weight))
     table = np.array(sorted(arcs), np.float64).reshape(len(arcs), MAX_MODELS + 3)
