@@ -1,5 +1,6 @@
 """Run work in this process, in several, or on a Dask cluster, through one `concurrent.futures` interface."""
 
+import gc
 import math
 import os
 import signal
@@ -97,7 +98,7 @@ def ordered_map(pool: Executor, function: Callable[[Item], Result], items: Itera
 def _processes(jobs: int) -> Iterator[Pool]:
     import loky  # unlike multiprocessing, it does not run the user's script again in each worker
 
-    pool = loky.ProcessPoolExecutor(jobs, initializer=_follow, initargs=(os.getpid(),))
+    pool = loky.ProcessPoolExecutor(jobs, initializer=_follow, initargs=(os.getpid(), gc.get_threshold()))
     try:
         yield Pool(pool.submit, jobs)
     except BrokenExecutor as error:
@@ -106,14 +107,15 @@ def _processes(jobs: int) -> Iterator[Pool]:
         pool.shutdown(kill_workers=True)
 
 
-def _follow(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and end with it even if it is killed."""
+def _follow(parent: int, gc_threshold: tuple[int, int, int]) -> None:
+    """Collect garbage as rarely as the parent does, leave Ctrl-C to it, and end with it even if it is killed."""
 
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(0.5)
         os._exit(1)
 
+    gc.set_threshold(*gc_threshold)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":
         threading.Thread(target=watch, daemon=True).start()

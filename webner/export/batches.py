@@ -20,7 +20,7 @@ _SURELY_SHORT = 2 * PIECE_CHARACTERS
 _DOCUMENT_CHARACTERS = 100  # what a document costs beyond its text
 _EXACT_TYPES = frozenset([str, int, bool, type(None)])
 
-Keeper = Callable[[Document, dict[str, Any]], str | None]  # what the output needs of a record, as JSON
+Keeper = Callable[[Document, dict[str, Any]], bytes | None]  # what the output needs of a record, as JSON
 Place = tuple[str, int, int, str | None]  # file, line, offset of the text in its file, and the record's id
 
 
@@ -30,7 +30,7 @@ class Batch:
 
     texts: list[str] = field(default_factory=list)
     places: list[Place] = field(default_factory=list)
-    records: list[str | None] = field(default_factory=list)  # what a `Keeper` gave
+    records: list[bytes | None] = field(default_factory=list)  # what a `Keeper` gave
     pages: dict[int, bytes] = field(default_factory=dict)  # by position, the HTML of texts still to be extracted
     finished: list[str] = field(default_factory=list)  # files read to their end
 
@@ -111,18 +111,19 @@ def record_id(document: Document, record: dict[str, Any]) -> str | None:
     return str(value if type(value) is int else _exact(document)["id"])
 
 
-def whole_record(document: Document, record: dict[str, Any]) -> str:
+def whole_record(document: Document, record: dict[str, Any]) -> bytes:
     """The record as it was written, but without the entities of an earlier run."""
     raw = document.raw
     if raw and "entities" not in record and "\r" not in (raw := raw.strip()) and "\n" not in raw:
-        return raw
-    return json.dumps({key: value for key, value in _exact(document).items() if key != "entities"}, ensure_ascii=False)
+        return raw.encode()
+    kept = {key: value for key, value in _exact(document).items() if key != "entities"}
+    return json.dumps(kept, ensure_ascii=False).encode()
 
 
-def other_fields(document: Document, record: dict[str, Any]) -> str | None:
+def other_fields(document: Document, record: dict[str, Any]) -> bytes | None:
     """The record without its text and id, if it has more."""
     fields = {key: value for key, value in record.items() if value is not document.text and key != "id"}
     if _EXACT_TYPES.issuperset(map(type, fields.values())):
-        return orjson.dumps(fields).decode() if fields else None
+        return orjson.dumps(fields) if fields else None
     exact = _exact(document)
-    return json.dumps({key: exact[key] for key in fields}, ensure_ascii=False, separators=(",", ":"))
+    return json.dumps({key: exact[key] for key in fields}, ensure_ascii=False, separators=(",", ":")).encode()

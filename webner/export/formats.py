@@ -84,7 +84,9 @@ def _coloured(tagged: Tagged) -> bytes:
 
     def mark(entity: Entity) -> str:
         colour = colours.get(entity.type, 37)
-        return f"\x1b[{colour}m[{_inert(entity.type)} \x1b[1m{_inert(entity.text)}\x1b[22m{_inert(gloss(entity))}]\x1b[0m"
+        return (
+            f"\x1b[{colour}m[{_inert(entity.type)} \x1b[1m{_inert(entity.text)}\x1b[22m{_inert(gloss(entity))}]\x1b[0m"
+        )
 
     return _lines(tagged, mark, _inert, "\x1b[2m==> {} <==\x1b[0m\n")
 
@@ -104,7 +106,7 @@ def _jsonl(tagged: Tagged) -> bytes:
         file, line, offset, key = place
         added: dict[str, Any] = {} if record else {"text": text}
         if file != STDIN and key is None:
-            own = orjson.loads(record) if record and ('"file"' in record or '"line"' in record) else ()
+            own = orjson.loads(record) if record and (b'"file"' in record or b'"line"' in record) else ()
             if "file" not in own and "line" not in own:
                 added["file"], added["line"] = file, line
         if offset:
@@ -116,7 +118,7 @@ def _jsonl(tagged: Tagged) -> bytes:
             for row, entity in zip(rows, entities, strict=True):
                 row |= details(entity)
         written = orjson.dumps(added, default=str, option=orjson.OPT_APPEND_NEWLINE)
-        parts.append(b"%b,%b" % (record[:-1].encode(), written[1:]) if record else written)
+        parts.append(b"%b,%b" % (record[:-1], written[1:]) if record else written)
     return one_a_line(b"".join(parts))
 
 

@@ -50,7 +50,8 @@ class Rows(NamedTuple):
 def rows(tagged: Tagged) -> Rows:
     batch = tagged.batch
     documents = [
-        (*place, text, record) for place, text, record in zip(batch.places, batch.texts, batch.records, strict=True)
+        (*place, text, record and record.decode())
+        for place, text, record in zip(batch.places, batch.texts, batch.records, strict=True)
     ]
     mentions = [(at, *e[:5], details_json(e)) for at, entities in enumerate(tagged.entities) for e in entities]
     return Rows(documents, mentions, batch.finished)
