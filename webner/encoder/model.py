@@ -54,7 +54,7 @@ class Encoder:
         def run(rows: list[int]) -> np.ndarray:
             ids = [pieces[row] for row in rows]
             hidden = np.asarray(self._model.forward_batch(ids).last_hidden_state)
-            return hidden[np.array(ids) == mask].reshape(len(rows), 2, -1)
+            return hidden[np.array(ids) == mask].reshape(len(rows), -1, hidden.shape[2])  # one mask or two
 
         hidden = np.empty((len(prompts), 2, len(head["scale"])), np.float32)
         with ThreadPoolExecutor(_cores()) as threads:
