@@ -34,10 +34,12 @@ class Consultant:
         texts = text.documents.searchsorted(spans[:, 0], "right")
         firsts, lasts = text.tokens[spans[:, 0]], text.tokens[spans[:, 1]]
         places = np.stack([firsts["start"], lasts["end"], text.bounds[texts - 1], text.bounds[texts]], axis=1).tolist()
-        states = encoder.states([model.prompt(reading.joined, *place) for place in places])
         names = [" ".join(reading.joined[start:end].split()) for start, end, *_ in places]
-        answers = judge.read(encoder, states, names, self.judge.centre)
-        return self.judge.probabilities(answers, judge.uncapitalised(text.tokens, spans))
+        lower = judge.uncapitalised(text.tokens, spans)
+        states = judge.states_of(
+            encoder.states, [model.prompt(reading.joined, *place) for place in places], names, lower
+        )
+        return self.judge.probabilities(judge.read(encoder, states, names, self.judge.centre), lower)
 
     def _moved(self, found: Analysis) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Decode again, once the encoder has had its say on the spans whose bounds are in doubt."""

@@ -1,18 +1,19 @@
 """Turn the encoder's answers into type probabilities: for teaching, and for `--accurate`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
 from webner.encoder.categories import CATEGORIES
-from webner.encoder.model import Encoder, unit
+from webner.encoder.model import Encoder, prompt, unit
 from webner.text import describe, scan
 
 _OWNERS = np.array([number for number, (_, words) in enumerate(CATEGORIES) for _ in words])
 _WORDS = [word for _, words in CATEGORIES for word in words]
+_GENERIC = {form for word in _WORDS for form in (word, re.sub("ies$", "y", word), word.removesuffix("s"))}
 _CATEGORY_SAY = 0.7  # in the choice between types
 _BAR = 0.35  # times the seeds' claimed probability: where a capitalised span is as likely a name as not
 NEIGHBOURS, EXEMPLARS = 3, 24
@@ -29,18 +30,31 @@ class Answers(NamedTuple):
     vectors: np.ndarray  # of each in its context, of its words, and of its head word
     kinds: np.ndarray  # the probability of each category
     rarity: np.ndarray  # the log of the number of pieces in its head word
+    generic: np.ndarray  # whether it is itself the word for a category, as `drug` is
 
     def take(self, chosen: np.ndarray) -> "Answers":
         return Answers(*(column[chosen] for column in self))
+
+
+def states_of(
+    ask: Callable[[list[str]], np.ndarray], prompts: list[str], names: list[str], lower: np.ndarray
+) -> np.ndarray:
+    """Ask about each span in its context. A word without a capital takes on its context's colour, so it is asked alone too."""
+    alone = [prompt(names[at].lower(), 0, len(names[at])) for at in np.flatnonzero(lower)]
+    states = ask(prompts + alone).astype(np.float32)
+    states[: len(prompts)][lower] += 0.5 * (states[len(prompts) :] - states[: len(prompts)][lower])
+    return states[: len(prompts)]
 
 
 def read(encoder: Encoder, states: np.ndarray, names: Sequence[str], centre: np.ndarray) -> Answers:
     words = encoder.pieces(names)
     heads = encoder.pieces([re.split(" (?:of|for|in) ", name)[0].rpartition(" ")[2] for name in names])
     parts = unit(states - centre), 0.4 * unit(words @ encoder.vectors), 0.25 * unit(heads @ encoder.vectors)
-    return Answers(
-        np.hstack(parts, dtype=np.float32), categories(encoder, states), np.log(np.diff(heads.indptr).clip(1, 5))
+    rarity, generic = (
+        np.log(np.diff(heads.indptr).clip(1, 5)),
+        np.array([name.lower() in _GENERIC for name in names], bool),
     )
+    return Answers(np.hstack(parts, dtype=np.float32), categories(encoder, states), rarity, generic)
 
 
 def uncapitalised(tokens: np.ndarray, spans: np.ndarray) -> np.ndarray:
@@ -83,8 +97,9 @@ class Judge(NamedTuple):
             odds[strict, kind] = (
                 NEAR * near + COVERED * covered + (RARE * answers.rarity + hunch)[strict] + readiness + START
             )
+        odds[answers.generic] -= 4
         types = special.softmax(scores, axis=1) * special.expit(odds)
         return np.hstack([types, 1 - types.sum(axis=1, keepdims=True)], dtype=np.float32).clip(0, 1)
 
 
-NEAR, COVERED, RARE, START = 3.5, 0.7, 0.9, 1.3
+NEAR, COVERED, RARE, START = 3.0, 0.8, 1.4, 1.4

@@ -14,7 +14,8 @@ from webner.tag.detect import Weights
 from webner.text import hashing
 
 _FIRST_EXAMPLES, _SECOND_EXAMPLES, _WORD_EXAMPLES, _PER_NAME = 120_000, 300_000, 30_000, 30
-_SHARPNESS = 3
+_SHARPNESS = 2
+SMOOTH, SECOND = 0.1, 0.5
 _FROM_COUNTS = 0.1  # how much of the weights that the paper's tables give is the starting point
 
 
@@ -57,11 +58,21 @@ def _predicted(reading: Reading, mentions: Mentions, found: Examples, weights: n
 def distil(
     reading: Reading, mentions: Mentions, labels: np.ndarray, encoder: Encoder | None
 ) -> tuple[list[Row], np.ndarray]:
-    """Fit to the taught mentions, label the others with the result, and fit again to both."""
+    """Fit to each half of the taught names and judge the other half, and the untaught; then fit to all.
+
+    So spelling and context get a say on each label that does not merely repeat it.
+    """
+    taught, half = labels.any(axis=1), chance(mentions.keys[mentions.heads]) < 0.5
     words = WordMap(encoder, reading, *_examples(reading, mentions, labels, _WORD_EXAMPLES)[:2]) if encoder else None
-    found, targets, names = _examples(reading, mentions, labels, _FIRST_EXAMPLES)
-    predicted = _predicted(reading, mentions, found, _fit(found, targets, names, words))
-    labels = np.where(labels.any(axis=1, keepdims=True), labels, predicted)
+    predicted = np.zeros_like(labels)
+    for own in half, ~half:
+        found, targets, names = _examples(
+            reading, mentions, labels * (own | mentions.is_seed)[:, None], _FIRST_EXAMPLES // 2
+        )
+        share = np.where(taught, ~own, 0.5).astype(np.float32)
+        predicted += share[:, None] * _predicted(reading, mentions, found, _fit(found, targets, names, words))
+    labels = np.where(taught[:, None], labels * (predicted / predicted.mean(axis=0) + SMOOTH) ** SECOND, predicted)
+    labels /= labels.sum(axis=1, keepdims=True)
     found, targets, names = _examples(reading, mentions, labels, _SECOND_EXAMPLES)
     weights = _fit(found, targets, names, words)
     rows = found.readable(reading, weights, found.strongest(weights, student.MAX_ROWS))

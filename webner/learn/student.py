@@ -20,8 +20,8 @@ _VIEWS = np.array(
         features.AROUND | np.isin(features.TEMPLATES, ("kind[0] kind[last]", "length")),
     ]
 )
-_VIEW_SHARES = 0.15, 0.3, 0.05, 0.5
-_RATES = np.select([np.array(features.TEMPLATES) == name for name in ("ngram", "topic", "name")], [0.1, 0.5, 6], 1.5)
+_VIEW_SHARES = 0.15, 0.2, 0.25, 0.4
+_RATES = np.select([np.array(features.TEMPLATES) == name for name in ("ngram", "topic", "name")], [0.2, 0.5, 6], 1.5)
 
 
 @kernel

@@ -1,5 +1,6 @@
 """Type names with the encoder, from what it says of the seeds."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -31,10 +32,12 @@ class Teacher:
         self.seeds, self.mentions, self.source, self.budget = run.seeds, mentions, source, budget
         self.encoder = model.load(files.prepare(source, run.cache))
         self.asked = questions.choose(corpus, mentions, budget)
-        states = memory.states(source, run.cache, questions.prompts(corpus, mentions, self.asked), run.pool)
-        self.centre = states.mean(axis=0, dtype=np.float32)
-        self.answers = judge.read(self.encoder, states, corpus.written(mentions.spans[self.asked]), self.centre)
-        self.lower = judge.uncapitalised(corpus.tokens, mentions.spans[self.asked])
+        spans = mentions.spans[self.asked]
+        names, self.lower = corpus.written(spans), judge.uncapitalised(corpus.tokens, spans)
+        ask = partial(memory.states, source, run.cache, pool=run.pool)
+        states = judge.states_of(ask, questions.prompts(corpus, mentions, self.asked), names, self.lower)
+        self.centre = states.mean(axis=0)
+        self.answers = judge.read(self.encoder, states, names, self.centre)
         self.hunch = terms.noun_odds(corpus, mentions.spans[self.asked])
 
     def _exemplars(self, seed: np.ndarray) -> tuple[np.ndarray, tuple[float, float]]:

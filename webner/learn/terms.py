@@ -50,7 +50,7 @@ def _phrases(corpus: Corpus, capitalised: np.ndarray) -> np.ndarray:
         keys = name_keys(tokens, *np.ascontiguousarray(spans.T))
         opens = ~content[spans[:, 0] - 1] | line[spans[:, 0]]
         total, closed, opened = (Tally(keys, marks)(keys) for marks in (None, closes[spans[:, 1]] * 1.0, opens * 1.0))
-        found.append(spans[(closed > 0.25 * total) & (opened > 0) if size else closed + opened > 0])
+        found.append(spans[(closed > 0.25 * total) & (opened > 0) & (total >= 3) if size else closed + opened > 0])
         lasts = lasts[(firsts > 0) & ~line[firsts] & (content | link)[firsts - 1]]
     return np.concatenate(found)
 
@@ -167,4 +167,4 @@ def settle(
     return chosen, spans[chosen]
 
 
-BOUND, LONG, HABIT, RARE = 0.5, 0.8, 0.3, 0.45
+BOUND, LONG, HABIT, RARE = 0.5, 0.8, 0.6, 0.45
