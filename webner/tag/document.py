@@ -10,6 +10,7 @@ from webner.text.hashing import EMPTY, add_letter, atom, empty_table, find, put
 from webner.text.jit import kernel, step
 
 SAME_NAME, SAME_LIST = 5.0, 4.0  # the weight of one certain vote
+_ABBREVIATION_SIZE, _ABBREVIATION_REACH = 4, 60  # in ideographs, and in spans either side
 _OPEN, _COMMA, _SEMICOLON, _LIST_COMMA, _AND, _OR, _QUOTE = (
     atom(word) for word in ("(", ",", ";", "、", "and", "or", '"')
 )
@@ -44,6 +45,31 @@ def _offer_short_forms(
         put(forms, word_key(tokens[first].word), group)
 
 
+@step
+def _abbreviates(tokens: np.ndarray, first: int, last: int, start: int, end: int) -> bool:
+    """Whether a longer name has these ideographs in order, and not side by side: 北大 is 北京大学, but 北京 is not."""
+    at, began = first, start
+    for place in range(start, end + 1):
+        if tokens[place].word == tokens[at].word:
+            began = place if at == first else began
+            if at == last:
+                return place - began > last - first
+            at += 1
+    return False
+
+
+@step
+def _full_name(tokens: np.ndarray, spans: np.ndarray, span: int, low: int, high: int) -> int:
+    """The nearest span that an unspaced one abbreviates, or else itself."""
+    first, last = spans[span, 0], spans[span, 1]
+    for turn in range(2, 2 * _ABBREVIATION_REACH):
+        other = span + (turn // 2 if turn % 2 else -(turn // 2))
+        longer = low <= other < high and spans[other, 1] - spans[other, 0] > last - first + 1
+        if longer and _abbreviates(tokens, first, last, spans[other, 0], spans[other, 1]):
+            return other
+    return span
+
+
 @kernel
 def groups(tokens: np.ndarray, letters: np.ndarray, spans: np.ndarray, firsts: np.ndarray) -> np.ndarray:
     """For each span, the span that first gives its full name. `firsts` says where each document's spans begin."""
@@ -67,6 +93,8 @@ def groups(tokens: np.ndarray, letters: np.ndarray, spans: np.ndarray, firsts: n
             first = spans[span, 0]
             if heads[span] != span:
                 heads[span] = heads[heads[span]]
+            elif tokens[first].shape == scan.IDEOGRAPH and 0 < spans[span, 1] - first < _ABBREVIATION_SIZE:
+                heads[span] = heads[_full_name(tokens, spans, span, low, high)]
             elif spans[span, 1] == first:
                 acronym = tokens[first].case in (scan.UPPER, scan.CAMEL, scan.UPPER_DIGIT)
                 long = find(forms, word_key(tokens[first].word))
@@ -95,7 +123,7 @@ def lists(tokens: np.ndarray, spans: np.ndarray) -> np.ndarray:
         if listed:
             for at in range(spans[span - 1, 1] + 1, spans[span, 0] + 1):
                 word = tokens[at].word
-                conjunction = conjunction or word in (_AND, _OR)
+                conjunction = conjunction or word in (_AND, _OR, _LIST_COMMA)
                 separates = word in (_COMMA, _SEMICOLON, _LIST_COMMA, _AND, _OR)
                 separated = separated or separates
                 if tokens[at].flags & scan.LINE or not (separates or word == _QUOTE or at == spans[span, 0]):
