@@ -25,8 +25,8 @@ from webner.learn import lm
 FUNDS = """growth, growth index, growth and income, income, equity income, high yield bond, short term bond, total bond
 market, money market, total stock market, small cap, small cap value, mid cap growth, large cap blend, five hundred
 index, international equity, emerging markets, pacific rim, european stock, real estate, health care, technology,
-balanced, stable value, capital appreciation, blue chip, target twenty thirty, target twenty forty five, precious metals,
-tax free municipal"""
+balanced, stable value, capital appreciation, blue chip, target twenty thirty, target twenty forty five,
+precious metals, tax free municipal"""
 ACCOUNTS = "checking account, savings account, joint account, brokerage account, retirement account, college savings \
 account, money market account, trust account, ira, roth ira, rollover ira, four oh one k, pension plan"
 SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen

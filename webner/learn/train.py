@@ -64,7 +64,10 @@ def train(
             stack.enter_context(collector)
         run = Run(*_corrected(path, seeds), collector, pool, cache)
         learned = methods.learn(run, method, labels, source, collects=collects)
-    learned.settings |= {"method": method, "labelled": bool(labels), "summary": summary.summarise(run, learned)}
+    learned.settings |= {
+        "method": "labelled" if labels and method == "bootstrap" else method,
+        "summary": summary.summarise(run, learned),
+    }
     methods.correct_summary(learned, labels)
     log.info("Writing %s", path)
     with files.building(path) as db:
