@@ -39,7 +39,9 @@ class Consultant:
         states = judge.states_of(
             encoder.states, [model.prompt(reading.joined, *place) for place in places], names, lower
         )
-        return self.judge.probabilities(judge.read(encoder, states, names, self.judge.centre), lower)
+        return self.judge.probabilities(
+            judge.read(encoder, states, names, self.judge.centre), lower, judge.common_words(text.tokens, spans)
+        )
 
     def _moved(self, found: Analysis) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Decode again, once the encoder has had its say on the spans whose bounds are in doubt."""

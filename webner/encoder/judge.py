@@ -64,6 +64,13 @@ def uncapitalised(tokens: np.ndarray, spans: np.ndarray) -> np.ndarray:
     return plain & ((last["case"] < scan.INNER) | (spans[:, 0] == spans[:, 1]))
 
 
+def common_words(tokens: np.ndarray, spans: np.ndarray) -> np.ndarray:
+    """Which spans are one capitalised word that is mostly written in lower case."""
+    first = tokens[spans[:, 0]]
+    ordinary = np.isin(first["usage"], (describe.COMMON, describe.PLAIN, describe.FUNCTION))
+    return (spans[:, 0] == spans[:, 1]) & ordinary & ~uncapitalised(tokens, spans)
+
+
 def likeness(vectors: np.ndarray, exemplars: np.ndarray) -> np.ndarray:
     """Each vector's mean product with its nearest exemplars."""
     return np.sort(vectors @ exemplars.T, axis=1)[:, -NEIGHBOURS:].mean(axis=1)
@@ -78,7 +85,9 @@ class Judge(NamedTuple):
     exemplars: np.ndarray  # per type with such seeds, the vectors of a fixed number of its seeds
     scales: np.ndarray  # per type, the median `likeness` of any span without capitals, and of a seed to the others
 
-    def probabilities(self, answers: Answers, lower: np.ndarray, hunch: np.ndarray | float = 0.0) -> np.ndarray:
+    def probabilities(
+        self, answers: Answers, lower: np.ndarray, common: np.ndarray, hunch: np.ndarray | float = 0.0
+    ) -> np.ndarray:
         """Of each type and of "not a name". `lower` marks the spans without capitals; `hunch` adds to their log odds.
 
         A capital already shows a name, so such a span need only fall in categories that some type claims.
@@ -97,9 +106,10 @@ class Judge(NamedTuple):
             odds[strict, kind] = (
                 NEAR * near + COVERED * covered + (RARE * answers.rarity + hunch)[strict] + readiness + START
             )
-        odds[answers.generic] -= 4
+        odds -= np.where(answers.generic, 4, COMMON * (answers.rarity == 0) * common)[:, None]
         types = special.softmax(scores, axis=1) * special.expit(odds)
         return np.hstack([types, 1 - types.sum(axis=1, keepdims=True)], dtype=np.float32).clip(0, 1)
 
 
+COMMON = 3
 NEAR, COVERED, RARE, START = 3.0, 0.8, 1.4, 1.4

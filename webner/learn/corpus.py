@@ -3,16 +3,18 @@
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 
 from webner.collect.page import Page
 from webner.learn import runs, usage
 from webner.tag import analysis, known, model
-from webner.text import describe, hashing
+from webner.text import describe, fold, hashing
 from webner.workers import ordered_map
 
 _BATCH_CHARACTERS = 2_000_000
+_ORDINARY = (describe.UNSEEN, describe.CAPITAL, describe.MIXED, describe.COMMON, describe.PLAIN)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +50,18 @@ class Corpus:
 
 def _lexicon(counts: usage.WordCounts, usages: np.ndarray) -> describe.Lexicon:
     return describe.Lexicon(hashing.table(describe.word_keys(counts.hashes)), usages)
+
+
+def _heads(seeds: Sequence[str]) -> np.ndarray:
+    """The words that end a seed of capitals and then lower case, or the first part of one that starts with a year."""
+    found = []
+    for seed in seeds:
+        words = list(takewhile(lambda word: word not in usage.FUNCTION_WORDS, seed.split()))
+        if len(words) > 1 and (
+            (seed[0].isupper() and words[-1].islower()) or (seed[:4].isdigit() and words[-1].isalpha())
+        ):
+            found.append(fold(words[-1]))
+    return hashing.atoms(found)
 
 
 def name_list(names: Sequence[str], source: str) -> known.Names:
@@ -105,5 +119,6 @@ class Pages:
         titles = runs.find_titles(reading, runs.find_runs(reading))
         del reading
         usages[np.isin(self.counts.hashes, titles.ranks)] = describe.RANK
+        usages[np.isin(self.counts.hashes, _heads(listed)) & np.isin(usages, _ORDINARY)] = describe.HEAD
         reading = analysis.read(texts, _lexicon(self.counts, usages), seeds)
         return Corpus(tuple(self.pages), np.array([*self.searched, True]), self.counts, usages, titles, reading)

@@ -15,6 +15,7 @@ from webner.text import hashing
 
 _FIRST_EXAMPLES, _SECOND_EXAMPLES, _WORD_EXAMPLES, _PER_NAME = 120_000, 300_000, 30_000, 30
 _SHARPNESS = 2
+BALANCE = 0.7
 SMOOTH, SECOND = 0.1, 0.5
 _FROM_COUNTS = 0.1  # how much of the weights that the paper's tables give is the starting point
 
@@ -35,6 +36,8 @@ def _examples(
     chosen = spread_over_names(mentions, labels, size)
     names, targets = mentions.names[chosen], labels[chosen] ** _SHARPNESS
     targets /= targets.sum(axis=1, keepdims=True) * np.sqrt(np.bincount(names, None))[names, None]
+    sizes = targets.sum(axis=0)[:-1] + 1  # the pages' own mix of types says little of the texts to be tagged
+    targets *= (targets @ np.append((sizes.mean() / sizes).clip(0, 20) ** BALANCE, 1) / targets.sum(axis=1))[:, None]
     return examples.of_spans(reading, mentions.spans[chosen]), targets / targets.sum(axis=1).mean(), names
 
 

@@ -13,6 +13,7 @@ from webner.text.features import name_keys
 from webner.text.hashing import atom
 
 _OF, _FOR, _THE, _AND, _OR, _APOSTROPHE, _QUOTE, _DOT = map(atom, ("of", "for", "the", "and", "or", "'", '"', "."))
+_SUBJECTS = np.array([atom(word) for word in ("on", "to", "against")])
 _MAX_GAP = 3  # small words between two runs of one name
 
 
@@ -21,12 +22,14 @@ def _without_titles(corpus: Corpus, runs: np.ndarray) -> np.ndarray:
     tokens, titles = corpus.tokens, corpus.titles
     inside = np.flatnonzero(covered(runs, len(tokens)))
     leading = inside[np.isin(tokens["word"][inside], titles.leading)]
-    affected = np.zeros(len(runs), bool)
+    affected = (runs[:, 1] - runs[:, 0] > 1) & np.isin(tokens["word"][runs[:, 1] - 1], titles.given)
     affected[runs[:, 0].searchsorted(leading, "right") - 1] = True
     places = np.flatnonzero(covered(runs[affected], len(tokens)))
     chosen = tokens[places]
     proper, rank = is_proper(chosen).tolist(), (chosen["usage"] == describe.RANK).tolist()
     given, leads = (np.isin(chosen["word"], words).tolist() for words in (titles.given, titles.leading))
+    ordinary = np.isin(chosen["usage"], (describe.COMMON, describe.PLAIN, describe.ACRONYM, describe.FUNCTION))
+    ordinary = (ordinary & (chosen["shape"] >= scan.TITLE) & (chosen["size"] > 1) & (chosen["word"] != _THE)).tolist()
     dot = (chosen["word"] == _DOT).tolist()
     starts = np.repeat(runs[affected, 0], runs[affected, 1] - runs[affected, 0] + 1)
     alone = Tally(name_keys(tokens, *runs.T))(name_keys(tokens, starts, places)).tolist()  # of the run so far
@@ -38,7 +41,8 @@ def _without_titles(corpus: Corpus, runs: np.ndarray) -> np.ndarray:
             rest = at + 1 + (at < last and dot[at + 1])
             full = rest < last and given[rest] and (proper[last] or last == rest + 1)
             surname = at > first and given[at - 1]
-            if (leads[at] and full) or (rank[at] and not surname and (rest > last or proper[last])):
+            described = ordinary[at] and not given[at] and last == rest + 1 and proper[rest] and proper[last]
+            if ((leads[at] or described) and full) or (rank[at] and not surname and (rest > last or proper[last])):
                 cut = at
         if cut < 0:
             pieces.append((first, last))
@@ -105,8 +109,12 @@ def _links(corpus: Corpus, runs: np.ndarray, seeds: scan.Tokens) -> np.ndarray:
     )
     joined |= simple & (link == _FOR) & plain_head & (stray[right] | (habit > 0.25))
     joined |= simple & seeded & ~listing & plain_head & (stray[right] | (link == _OF))
-    joined |= (link == _APOSTROPHE) & (gap[left] == 2) & (stray[left] | (stray[right] & (first == last)[right]))
-    joined |= ~listing & stray[left] & stray[right] & (lefts < 200)
+    joined |= (link == _APOSTROPHE) & (gap[left] == 2) & stray[left] & (lefts < 200)
+    joined |= ~listing & (link != _APOSTROPHE) & stray[left] & stray[right] & (lefts < 200)
+    joined |= simple & np.isin(link, _SUBJECTS) & stray[left] & plain[right]  # Council on Foreign Relations
+    joined |= simple & (link == _OF) & ~is_proper(tokens[end]) & (pages >= 5) & (together >= 0.1 * rights)
+    ending = Tally(words[last])(words[end]) / Tally(words[covered(runs, len(tokens))])(words[end])
+    joined |= (link == _AND) & (gap[left] == 1) & (ending < 0.3) & plain[left] & plain[right]  # Radio and Film School
     follows = np.isin(left - 1, left[joined])  # Academy of Arts and Sciences
     halves = np.where(
         follows,
@@ -117,23 +125,27 @@ def _links(corpus: Corpus, runs: np.ndarray, seeds: scan.Tokens) -> np.ndarray:
     return np.stack([first[left[joined]], last[right[joined]]], axis=1)
 
 
-def _like_seeds(tokens: np.ndarray, spans: np.ndarray, seeds: scan.Tokens) -> np.ndarray:
-    """Spans grown as the seeds suggest: given `1924 Irish general election`, by a year, and on to `election`."""
+def _grown(tokens: np.ndarray, spans: np.ndarray, seeds: scan.Tokens) -> np.ndarray:
+    """Spans grown as seeds like `1924 Irish general election` suggest, and by the number of a name like `Apollo 11`."""
     words, (first, last) = tokens["word"], spans.T
-    starts, ends = seeds.tokens[seeds.documents[:-1]], seeds.tokens[seeds.documents[1:] - 1]
-    owner = np.repeat(np.arange(len(starts)), np.diff(seeds.documents))
-    capitals = np.bincount(owner, (seeds.tokens["shape"] >= scan.TITLE) * 1.0, len(starts))
-    tails = ends["word"][(ends["shape"] == scan.LOWER) & (capitals > 0)]
-    content = (tokens["shape"] == scan.LOWER) & (tokens["usage"] != describe.FUNCTION)
+    ends = seeds.tokens[seeds.documents[1:] - 1]
     grown, open_ = last.copy(), np.ones(len(last), bool)
-    for step in (1, 2):
-        at = np.minimum(last + step, len(tokens) - 1)
-        open_ &= content[at] & (tokens["flags"][at] & scan.LINE == 0)
-        grown = np.where(open_ & np.isin(words[at], tails), at, grown)
-    dated = seeds.tokens["word"][(starts["shape"] == scan.YEAR)[owner]]
-    marks = np.append(0, (np.isin(words, dated) & ~is_proper(tokens) & (tokens["usage"] != describe.FUNCTION)).cumsum())
-    year = (first > 0) & (tokens["shape"][first - 1] == scan.YEAR) & (tokens["flags"][first] & scan.LINE == 0)
-    return np.stack([first - (year & (marks[grown + 1] > marks[first])), grown], axis=1)
+    for step in (1, 2, 3):
+        after = tokens.take(last + step, mode="clip")
+        open_ &= (after["usage"] == describe.HEAD) & (after["case"] == scan.LOWER) & (after["flags"] & scan.LINE == 0)
+        tail = open_ & np.isin(after["word"], ends["word"][ends["shape"] == scan.LOWER]) & (last + step < len(tokens))
+        grown[tail] = last[tail] + step
+
+    after = tokens.take(last + 1, mode="clip")
+    number = np.isin(after["shape"], (scan.NUMBER, scan.YEAR)) & (after["flags"] & scan.LINE == 0) & (after["size"] < 5)
+    habit = Tally(words[last], number * 1.0)(words[last]) / (Tally(words[last])(words[last]) + 8)
+    grown += number & (habit > 0.3)
+
+    dated = (seeds.tokens["shape"][seeds.documents[:-1]] == scan.YEAR).sum() > 1
+    before = tokens[first - 1]
+    year = dated & (first > 1) & (before["shape"] == scan.YEAR) & (tokens["flags"][first] & scan.LINE == 0)
+    year &= (before["usage"] == describe.HEAD) | ((words[first - 2] == _THE) & ~is_proper(tokens[grown]))
+    return np.stack([first - year, grown], axis=1)
 
 
 def united(*groups: np.ndarray) -> np.ndarray:
@@ -162,4 +174,4 @@ def find_phrases(corpus: Corpus, seeds: Sequence[str]) -> np.ndarray:
     empty = (tokens["size"][spans[:, 0]] == 1) | (
         (tokens["usage"][spans[:, 0]] == describe.FUNCTION) & (tokens["shape"][spans[:, 0]] != scan.UPPER)
     )
-    return united(_like_seeds(tokens, spans[~(single & empty)], seed_text), corpus.reading.claims[:, :2])
+    return united(_grown(tokens, spans[~(single & empty)], seed_text), corpus.reading.claims[:, :2])

@@ -38,6 +38,7 @@ class Teacher:
         states = judge.states_of(ask, questions.prompts(corpus, mentions, self.asked), names, self.lower)
         self.centre = states.mean(axis=0)
         self.answers = judge.read(self.encoder, states, names, self.centre)
+        self.common = judge.common_words(corpus.tokens, spans)
         self.hunch = terms.noun_odds(corpus, mentions.spans[self.asked])
 
     def _exemplars(self, seed: np.ndarray) -> tuple[np.ndarray, tuple[float, float]]:
@@ -80,7 +81,7 @@ class Teacher:
         """Each mention's probabilities, given which mentions are seeds of which types; zeros if it has none."""
         mentions = self.mentions
         answers = np.zeros(seed.shape, np.float32)
-        answers[self.asked] = self.judge(seed).probabilities(self.answers, self.lower, self.hunch)
+        answers[self.asked] = self.judge(seed).probabilities(self.answers, self.lower, self.common, self.hunch)
         labels = mean_by(mentions.names, answers) + mean_by(numbered(paired(mentions.pages, mentions.keys))[0], answers)
         # A short form takes its full name's type, unless the encoder has been asked about it several times.
         own = np.minimum(np.bincount(mentions.names[self.asked], minlength=len(mentions))[mentions.names] / 3, 1) ** 2

@@ -121,6 +121,8 @@ def match(tokens: np.ndarray, atoms: np.ndarray, names: Names) -> np.ndarray:
                 longest = last
                 if levels[row] >= SEED:
                     firmest, level = last, levels[row]
+        if tokens[first].flags & scan.ADDRESS and (tokens[first].flags & scan.GLUED or longest == first):
+            continue
         within = marked >= firmest or longest > firmest
         if level == FIXED and rejected < firmest and (within or _runs_on(tokens, first, firmest)):
             level = SEED

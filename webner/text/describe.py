@@ -10,8 +10,22 @@ from webner.text.jit import kernel, step
 from webner.text.scan import LINE, LOWER, NUMBER, OPENING, SENTENCE, SYMBOL, TITLE, UPPER, YEAR
 
 # How the training text uses a word, counted from its case signatures and neighbours. DATE is set from the text at hand.
-USAGES = ("unseen", "proper", "capital", "mixed", "common", "lower", "function", "particle", "title", "acronym", "date")
-UNSEEN, PROPER, CAPITAL, MIXED, COMMON, PLAIN, FUNCTION, PARTICLE, RANK, ACRONYM, DATE = range(len(USAGES))
+# A HEAD ends seeds such as `1924 Irish general election`; the words that lead up to one in a text share its usage.
+USAGES = (
+    "unseen",
+    "proper",
+    "capital",
+    "mixed",
+    "common",
+    "lower",
+    "function",
+    "particle",
+    "title",
+    "acronym",
+    "date",
+    "head",
+)
+UNSEEN, PROPER, CAPITAL, MIXED, COMMON, PLAIN, FUNCTION, PARTICLE, RANK, ACRONYM, DATE, HEAD = range(len(USAGES))
 
 FIELDS = ("word", "kind", "prefix", "suffix", "known")
 WORD, KIND, PREFIX, SUFFIX, KNOWN = range(len(FIELDS))
@@ -116,9 +130,27 @@ def _mark_addresses(tokens: np.ndarray, low: int, high: int) -> None:
             address |= word == _DOT and at - 2 > start and tokens[at - 2].word == _AT and at + 1 < high
             continue
         for part in range(start, at if address else start):
+            tokens[part].flags |= scan.ADDRESS
             if tokens[part].shape >= LOWER:
                 tokens[part].case, tokens[part].usage = LOWER, FUNCTION
         start, address = at + (at < high and tokens[at].shape == scan.IDEOGRAPH), False
+
+
+@step
+def _mark_head(tokens: np.ndarray, head: int, low: int) -> None:
+    """Mark the lower-case words between a head and the capitalised words before it, and a year before those."""
+    at = head
+    while at > max(low, head - 3) and tokens[at].case == LOWER and tokens[at].usage != FUNCTION:
+        at -= 1
+    if tokens[at].case < TITLE or tokens[at].usage in (FUNCTION, DATE):
+        tokens[head].usage = PLAIN
+        return
+    for between in range(at + 1, head):
+        tokens[between].usage = HEAD
+    while at > max(low, head - 12) and tokens[at].case >= TITLE and not tokens[at].flags & SENTENCE:
+        at -= 1
+    if tokens[at].shape == YEAR:
+        tokens[at].usage = HEAD
 
 
 @kernel
@@ -144,6 +176,9 @@ def describe(tokens: np.ndarray, letters: np.ndarray, documents: np.ndarray, lex
                 _restore_case(tokens, start, at, capitalised)
                 start = at
         _mark_addresses(tokens, low, high)
+        for at in range(low, high):
+            if tokens[at].usage == HEAD:
+                _mark_head(tokens, at, low)
         for at in range(low, high):
             token = tokens[at]
             if token.case == TITLE and _is_date(tokens, at, low, high):

@@ -29,6 +29,7 @@ SENTENCE = 2  # first in a sentence
 OPENING = 4  # where any word would have a capital: first word of a sentence or a quotation
 LINE = 8  # first on its line, or in a table's cell
 BLOCK = 16  # first in its text, or after a blank line
+ADDRESS = 32  # part of a URL or an e-mail address; set by `describe`
 
 TOKEN = np.dtype(
     [
