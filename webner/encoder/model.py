@@ -86,9 +86,10 @@ class Encoder:
         return unit(self.head["vectors"] - self.head["vectors"].mean(axis=0))
 
     def logits(self, states: np.ndarray, words: Sequence[str]) -> np.ndarray:
-        """How well each word fills the masks. Each must be a single piece."""
-        ids = [self.tokenizer.token_to_id(word) for word in words]
-        return states.astype(np.float32) @ self.head["vectors"][ids].T + self.head["vector_bias"][ids]
+        """How well each word fills the masks: not at all, unless it is a single piece."""
+        ids = np.array([self.tokenizer.token_to_id(word) or 0 for word in words])
+        found = states.astype(np.float32) @ self.head["vectors"][ids].T + self.head["vector_bias"][ids]
+        return found - np.float32(1e4) * (ids == 0)
 
 
 def _cores() -> int:
