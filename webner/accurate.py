@@ -81,7 +81,7 @@ def consultant(path: Path, types: int) -> Consultant:
         (types,),
         (types,),
         (types, judge.EXEMPLARS, 3 * width),
-        (types, 2),
+        (types, 3),
     )
     if any(
         name not in arrays or arrays[name].shape != shape

@@ -83,7 +83,9 @@ class Judge(NamedTuple):
     usual: np.ndarray  # per type, its seeds' median probability of a claimed category
     lower_case: np.ndarray  # per type, the share of its seeds that have no capital
     exemplars: np.ndarray  # per type with such seeds, the vectors of a fixed number of its seeds
-    scales: np.ndarray  # per type, the median `likeness` of any span without capitals, and of a seed to the others
+    scales: (
+        np.ndarray
+    )  # per type, the median `likeness` of any span without capitals, and of a seed to the others; their mean rarity
 
     def probabilities(
         self, answers: Answers, lower: np.ndarray, common: np.ndarray, hunch: np.ndarray | float = 0.0
@@ -99,12 +101,16 @@ class Judge(NamedTuple):
         odds = np.repeat(3 * np.log(total / (_BAR * np.median(self.usual)))[:, None], scores.shape[1], axis=1)
         odds[lower] = -np.inf
         for kind in np.flatnonzero(self.lower_case):
-            strict, (background, seeds) = lower | (self.lower_case[kind] >= 0.5), self.scales[kind]
+            strict, (background, seeds, _) = lower | (self.lower_case[kind] >= 0.5), self.scales[kind]
             near = (likeness(answers.vectors[strict], self.exemplars[kind]) - seeds) / max(seeds - background, 0.2)
             covered = special.logit(total[strict]) - special.logit(self.usual[kind].clip(0.01, 0.95))
             readiness = np.log(min(3 * self.lower_case[kind], 1)) * lower[strict]
             odds[strict, kind] = (
-                NEAR * near + COVERED * covered + (RARE * answers.rarity + hunch)[strict] + readiness + START
+                NEAR * near
+                + COVERED * covered
+                + (RARE * (answers.rarity - self.scales[kind, 2]) + hunch)[strict]
+                + readiness
+                + START
             )
         odds -= np.where(answers.generic, 4, COMMON * (answers.rarity == 0) * common)[:, None]
         types = special.softmax(scores, axis=1) * special.expit(odds)
@@ -112,4 +118,4 @@ class Judge(NamedTuple):
 
 
 COMMON = 3
-NEAR, COVERED, RARE, START = 3.0, 0.8, 1.4, 1.4
+NEAR, COVERED, RARE, START = 3.0, 0.8, 1.4, 1.9

@@ -41,7 +41,7 @@ class Round:
 def _teach(run: Run, corpus: Corpus, source: str | None, prompts: int) -> Round:
     spans = find_phrases(corpus, run.listed)
     encoder = model.load(files.prepare(source, run.cache)) if source else None
-    lower_case = terms.candidates(corpus, spans, run.listed, encoder)
+    lower_case = terms.candidates(corpus, spans, run.seeds, encoder)
     lines = filter_lines(corpus, np.concatenate([spans, lower_case]), lenient=True)
     mentions = find_mentions(corpus, spans, lines, run.seeds, run.rejected, lower_case)
     teacher = Teacher(run, corpus, mentions, source, prompts) if source else CoTraining(corpus, mentions)

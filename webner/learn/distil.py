@@ -15,7 +15,7 @@ from webner.text import hashing
 
 _FIRST_EXAMPLES, _SECOND_EXAMPLES, _WORD_EXAMPLES, _PER_NAME = 120_000, 300_000, 30_000, 30
 _SHARPNESS = 2
-BALANCE = 0.7
+BALANCE = 1.0
 SMOOTH, SECOND = 0.1, 0.5
 _FROM_COUNTS = 0.1  # how much of the weights that the paper's tables give is the starting point
 

@@ -41,7 +41,7 @@ class Teacher:
         self.common = judge.common_words(corpus.tokens, spans)
         self.hunch = terms.noun_odds(corpus, mentions.spans[self.asked])
 
-    def _exemplars(self, seed: np.ndarray) -> tuple[np.ndarray, tuple[float, float]]:
+    def _exemplars(self, seed: np.ndarray) -> tuple[np.ndarray, tuple[float, float, float]]:
         """The mean vectors of one type's seeds, and how like them any term is, and one of themselves."""
         vectors, names = self.answers.vectors, self.mentions.names[self.asked]
         own = np.unique(names[seed])[: judge.EXEMPLARS]
@@ -52,7 +52,11 @@ class Teacher:
             for at, name in enumerate(own)
         ]
         others = judge.likeness(vectors[self.mentions.term[self.asked]][::5], exemplars)
-        return exemplars, (float(np.median([0, *others])), float(np.median(seeds or [1])))
+        return exemplars, (
+            float(np.median([0, *others])),
+            float(np.median(seeds or [1])),
+            float(self.answers.rarity[seed].sum() / max(seed.sum(), 1)),
+        )
 
     def judge(self, seed: np.ndarray) -> judge.Judge:
         """Fit to the seeds: each type counts equally, and so does each of its seeds."""
@@ -66,10 +70,7 @@ class Teacher:
         usual = np.array([np.median(claimed[own]) if own.any() else 0.5 for own in seed.T], np.float32)
         weights = softmax.fit(self.answers.vectors[given], targets, _PENALTY)
         weights[-1] -= _CATCH_ALL_HANDICAP * catch_all(self.seeds)
-        lower = np.array(
-            [np.mean([name.islower() for name in names]) for names in self.seeds.names.values()], np.float32
-        )
-        lower *= ~catch_all(self.seeds)
+        lower = terms.lower_case_shares(self.seeds).astype(np.float32)
         exemplars, scales = zip(
             *(self._exemplars(own & (share > 0)) for own, share in zip(seed.T, lower, strict=True)), strict=True
         )

@@ -1,14 +1,14 @@
 """Names without capitals, such as drugs or genres: propose candidates, and settle which of them are names."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from webner.encoder.model import Encoder, unit
+from webner.learn.claims import catch_all
 from webner.learn.corpus import Corpus
 from webner.learn.mentions import Mentions
 from webner.learn.runs import covered
 from webner.learn.tally import Tally, mixed, numbered, paired
+from webner.seeds import Seeds
 from webner.text import describe, scan
 from webner.text.features import name_keys
 from webner.text.hashing import atom
@@ -39,7 +39,7 @@ def _phrases(corpus: Corpus, capitalised: np.ndarray) -> np.ndarray:
     content = _content(tokens)
     link = (words == _HYPHEN) | (words == _APOSTROPHE) | ((words == _S) & (np.roll(words, 1) == _APOSTROPHE))
     inside = covered(capitalised, len(corpus.tokens))[: corpus.end]
-    lasts = np.flatnonzero(content & (tokens["size"] > 2) & (~inside | (tokens["flags"] & scan.OPENING > 0)))
+    lasts = np.flatnonzero(content & (tokens["size"] > 2) & ~inside)
     closes = ~np.append(content[1:] & ~line[1:], False)
     found = []
     for size in range(_MAX_TOKENS):
@@ -55,35 +55,38 @@ def _phrases(corpus: Corpus, capitalised: np.ndarray) -> np.ndarray:
     return np.concatenate(found)
 
 
-def candidates(corpus: Corpus, capitalised: np.ndarray, seeds: Sequence[str], encoder: Encoder | None) -> np.ndarray:
-    """Spans, perhaps overlapping, of the phrases most like the lower-case seeds in their neighbours and meaning."""
-    lower = [seed for seed in seeds if seed.islower()]
-    if not lower:
-        return np.empty((0, 2), np.int64)
-    spans, words, claims = _phrases(corpus, capitalised), corpus.tokens["word"], corpus.reading.claims
-    keys = name_keys(corpus.tokens, *np.ascontiguousarray(spans.T))
-    numbers, firsts, _ = numbered(mixed(keys))
+def lower_case_shares(seeds: Seeds) -> np.ndarray:
+    """Per type, the share of its seeds that have no capital. A type for all other names takes none without one."""
+    return np.array([np.mean([name.islower() for name in names]) for names in seeds.names.values()]) * ~catch_all(seeds)
+
+
+def _alike_in_context(corpus: Corpus, spans: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    """For each distinct phrase, how much likelier than others' its neighbours are to be those of a seed."""
+    words, claims = corpus.tokens["word"], corpus.reading.claims
     seeded = Tally(paired(claims[:, 0], claims[:, 1]))(paired(*spans.T)) > 0
-    counts, likeness = np.bincount(numbers), np.zeros(len(spans))
+    lift = np.zeros(len(spans))
     for neighbours in words[spans[:, 0] - 1], words[spans[:, 1] + 1]:
-        likeness += np.log(
-            (Tally(neighbours, seeded / (seeded.mean() + 1e-9))(neighbours) + 30) / (Tally(neighbours)(neighbours) + 30)
-        )
-    sizes = spans[firsts, 1] - spans[firsts, 0]
-    worth = (
-        np.bincount(numbers, likeness) / (counts + 2)
-        + 0.5 * np.log(np.minimum(counts, 5))
-        - 0.5 * (sizes > 0)
-        - 0.2 * sizes
-    )
-    if encoder:
-        heads, examples, _ = numbered(mixed(words[spans[firsts, 1]]))
-        written = corpus.written(spans[firsts[examples]][:, [1, 1]])
-        own, theirs = (unit(encoder.pieces(texts) @ encoder.vectors) for texts in (written, lower[:500]))
-        worth += 8 * np.sort(own @ theirs.T, axis=1)[:, -2:].mean(axis=1)[heads]
-    budget = int(_FEW + (_MANY - _FEW) * len(lower) / len(seeds))
-    wanted = np.zeros(len(firsts), bool)
-    wanted[np.argsort(-worth, kind="stable")[:budget]] = True
+        expected = Tally(neighbours)(neighbours) * seeded.mean()
+        lift += np.log((Tally(neighbours, seeded * 1.0)(neighbours) + 2) / (expected + 2))
+    return np.bincount(numbers, lift) / (np.bincount(numbers) + 2)
+
+
+def candidates(corpus: Corpus, capitalised: np.ndarray, seeds: Seeds, encoder: Encoder | None) -> np.ndarray:
+    """Spans, perhaps overlapping, of the phrases most like the seeds of each type that has some in lower case."""
+    shares = lower_case_shares(seeds)
+    spans = _phrases(corpus, capitalised) if shares.any() else np.empty((0, 2), np.int64)
+    if not len(spans):
+        return spans
+    numbers, firsts, _ = numbered(mixed(name_keys(corpus.tokens, *np.ascontiguousarray(spans.T))))
+    worth = _alike_in_context(corpus, spans, numbers) + 0.4 * np.log(np.minimum(np.bincount(numbers), 20))
+    pieces = encoder.pieces(corpus.written(spans[firsts])) if encoder else None
+    budget, wanted = _FEW + (_MANY - _FEW) * shares.mean() ** 2, np.zeros(len(firsts), bool)
+    for names, share in zip(seeds.names.values(), shares / shares.sum(), strict=True):
+        closeness = np.zeros(len(firsts))
+        if encoder and share:
+            closeness = pieces @ (encoder.vectors @ unit((encoder.pieces(names[:200]) @ encoder.vectors).sum(axis=0)))
+        order = np.argsort(-worth - 12 * closeness, kind="stable")
+        wanted[order[~wanted[order]][: int(budget * share)]] = True
     spans = spans[wanted[numbers]]
     return spans[Tally(paired(*capitalised.T))(paired(*spans.T)) == 0]
 
