@@ -31,6 +31,14 @@ def prompt(text: str, start: int, end: int, low: int = 0, high: int | None = Non
     return f"{left} {name} and other [MASK] {right} . many [MASK] such as {name} ."
 
 
+def bare_prompt(name: str) -> str:
+    """A name alone, for the slow multilingual encoder. It answers in English whatever the name's language."""
+    return (
+        " ".join(name[:_NAME_CHARACTERS].replace("[MASK]", "mask").split()).encode(errors="replace").decode()
+        + " and other [MASK] ."
+    )
+
+
 def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
 
