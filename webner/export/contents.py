@@ -34,7 +34,7 @@ def _tagged(kb: "KnowledgeBase") -> Iterator[formats.Tagged]:
     for at in range(0, len(lines), _BATCH_LINES):
         chosen = lines[at : at + _BATCH_LINES]
         texts = [line.text for line in chosen]
-        batch = Batch(texts, [("-", 0, 0, None)] * len(texts), [orjson.dumps(x._asdict()).decode() for x in chosen])
+        batch = Batch(texts, [("-", 0, 0, None)] * len(texts), [orjson.dumps(x._asdict()) for x in chosen])
         yield formats.Tagged(batch, list(tagger.tag_many(texts)), tagger.types, alone=True)
 
 
