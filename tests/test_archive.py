@@ -172,7 +172,7 @@ def test_a_cluster_that_loses_a_worker_loses_nothing_and_a_lost_scheduler_is_nam
 
     class Stopping(io.BytesIO):
         def flush(self):
-            scheduler.terminate()
+            scheduler.kill()
 
     with pytest.raises(WebnerError, match="Lost the Dask scheduler"):
         tag_files(kb, archive, Stopping(), scheduler=address)

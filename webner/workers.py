@@ -9,7 +9,7 @@ import time
 import uuid
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, wait
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -35,8 +35,19 @@ class Pool(Executor):
     @property
     def width(self) -> int:
         if self._client and time.monotonic() > self._counted + _RECOUNT_SECONDS:  # a cluster's workers come and go
-            self._width, self._counted = max(self._client.run_on_scheduler(_tend), 1), time.monotonic()
+            try:
+                threads = self._client.run_on_scheduler(_tend)
+            except (OSError, RuntimeError) as error:
+                raise CancelledError from error
+            self._width, self._counted = max(threads, 1), time.monotonic()
         return self._width
+
+    def result(self, future: Future[Result]) -> Result:
+        """Wait for a task. Dask may never settle one that was submitted just as its scheduler went."""
+        while self._client and not wait([future], timeout=1).done:
+            if self._client.status in ("closing", "closed"):
+                raise CancelledError
+        return future.result()
 
     @contextmanager
     def sharing(self, path: Path) -> Iterator[Callable[[], Path]]:
@@ -84,14 +95,15 @@ def ordered_map(pool: Executor, function: Callable[[Item], Result], items: Itera
     if isinstance(pool, Pool) and pool.inline:
         yield from map(function, items)
         return
+    result: Callable[[Future[Result]], Result] = pool.result if isinstance(pool, Pool) else Future.result
     pending: deque[Future[Result]] = deque()
     for item in items:
         pending.append(pool.submit(function, item))
         width = pool.width if isinstance(pool, Pool) else os.cpu_count() or 1
         while pending and (len(pending) >= _TASKS_PER_WORKER * width or pending[0].done()):
-            yield pending.popleft().result()
+            yield result(pending.popleft())
     while pending:
-        yield pending.popleft().result()
+        yield result(pending.popleft())
 
 
 @contextmanager
