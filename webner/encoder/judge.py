@@ -104,7 +104,9 @@ class Judge(NamedTuple):
             strict, (background, seeds, _) = lower | (self.lower_case[kind] >= 0.5), self.scales[kind]
             near = (likeness(answers.vectors[strict], self.exemplars[kind]) - seeds) / max(seeds - background, 0.2)
             covered = special.logit(total[strict]) - special.logit(self.usual[kind].clip(0.01, 0.95))
-            readiness = np.log(min(3 * self.lower_case[kind], 1)) * lower[strict]
+            readiness = np.where(
+                lower[strict], np.log(min(3 * self.lower_case[kind], 1)), 2 * (1 - self.lower_case.mean())
+            )
             odds[strict, kind] = (
                 NEAR * near
                 + COVERED * covered

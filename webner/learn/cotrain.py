@@ -3,14 +3,16 @@
 import numpy as np
 from scipy import sparse, special
 
+from webner.encoder.model import unit
 from webner.learn import examples
 from webner.learn.corpus import Corpus
 from webner.learn.mentions import Mentions
 from webner.learn.tally import chance, distinct, ranks
 from webner.text import features
 
-MAX_NAMES, _MENTIONS_PER_NAME = 25_000, 16
-_FIRST_STEP, _GROWTH = 5, 1.4
+MAX_NAMES, _MENTIONS_PER_NAME = 16_000, 12
+_CLUSTERS, _SMALLEST_CLUSTER = 12, 30
+_FIRST_STEP, _GROWTH = 5, 1.5
 _IMPORTANCE = {"word[-3]": 0.3, "word[+3]": 0.2, "word[+2]": 0.5, "word[-2]": 0.6, "topic": 0.15, "ngram": 0.12}
 _IMPORTANCE |= {"name": 0.0, "word[last]": 1.5, "length": 0.5}
 _BY_TEMPLATE = np.array([_IMPORTANCE.get(name, 1.0) for name in features.TEMPLATES], np.float32)
@@ -55,16 +57,26 @@ class CoTraining:
         rarity = np.log(2 + len(self.names) / np.maximum(spread, 1)) ** 0.5 * (spread > 1)
         return _unit_rows(counts @ sparse.diags_array((rarity * _BY_TEMPLATE[found.templates]).astype(np.float32)))
 
-    def _strangers(self, seeds: np.ndarray) -> np.ndarray:
-        """Well-attested names whose contexts are less like any type's than those of its most unusual seeds are."""
-        contexts = self.views[0]
-        attested = np.diff(contexts.indptr) >= np.quantile(np.diff(contexts.indptr), 0.9)
-        strange = attested & ~seeds.any(axis=1)
-        for members in seeds[:, :-1].T.astype(np.float32):
-            likeness = contexts @ (contexts.T @ members)
-            own = ((likeness - 1) / max(members.sum() - 1, 1))[(members > 0) & attested]
-            strange &= likeness / max(members.sum(), 1) < (0.55 * np.median(own) if len(own) > 1 else 0)
-        return strange
+    def _rivals(self, seeds: np.ndarray) -> np.ndarray:
+        """Seeds for kinds of name that the user left out: a column for each cluster of names unlike every type."""
+        sizes = np.diff(self.views[0].indptr)
+        attested = np.flatnonzero(sizes >= np.quantile(sizes, 0.85))
+        contexts, spellings = (view[attested] for view in self.views)
+        both = sparse.hstack([contexts, 0.5 * spellings], format="csr")
+        clusters = np.arange(len(attested)) % _CLUSTERS
+        for _ in range(8):
+            likeness = both @ unit(np.eye(_CLUSTERS, dtype=np.float32)[clusters].T @ both).T
+            clusters = likeness.argmax(axis=1)
+        centres = unit(np.eye(_CLUSTERS, dtype=np.float32)[clusters].T @ contexts)
+        mean = unit(contexts.mean(axis=0))
+        own = unit(seeds[:, :-1].T.astype(np.float32) @ self.views[0])
+        centres, own = (unit(rows - np.outer(rows @ mean, mean)) for rows in (centres, own))
+        strange = ((centres @ own.T).max(axis=1) < 0) & (
+            np.bincount(clusters, minlength=_CLUSTERS) >= _SMALLEST_CLUSTER
+        )
+        rivals = np.zeros((len(self.names), _CLUSTERS), bool)
+        rivals[attested, clusters] = ranks(clusters, likeness.max(axis=1)) < 10
+        return (rivals & ~seeds.any(axis=1, keepdims=True))[:, strange]
 
     def _votes(self, view: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
         """Each name's score for each type from the features that labelled names have, its own label left out."""
@@ -79,8 +91,8 @@ class CoTraining:
         seeds = np.zeros((len(self.names), seed.shape[1]), bool)
         given = seed.any(axis=1) & (self.owners >= 0)
         seeds[self.owners[given]] = seed[given]
+        seeds = np.hstack([seeds, self._rivals(seeds)])
         fixed = 3 * seeds.astype(np.float32)
-        fixed[self._strangers(seeds), -1] = 0.3
         labels, size, turn = fixed, _FIRST_STEP, 0
         while True:
             votes = [self._votes(view, labels) for view in self.views]
@@ -91,7 +103,8 @@ class CoTraining:
             margin = ordered[:, -1] - ordered[:, -2]
             sure = (ranks(best, margin) < np.minimum(size, 0.7 * np.bincount(best)[best])) & ~seeds.any(axis=1)
             labels = fixed.copy()
-            labels[sure] = np.eye(seed.shape[1], dtype=np.float32)[best[sure]]
+            labels[sure] = np.eye(seeds.shape[1], dtype=np.float32)[best[sure]]
             size, turn = size * _GROWTH, turn + 1
         chances = special.softmax(1.5 * (votes[0] + votes[1]), axis=1)
+        chances = np.add.reduceat(chances, np.arange(seed.shape[1]), axis=1)  # the rivals join "not a name"
         return np.where(self.owners[:, None] >= 0, chances[self.owners], 0).astype(np.float32)

@@ -13,7 +13,7 @@ from webner.tag.analysis import Reading
 from webner.tag.detect import Weights
 from webner.text import hashing
 
-_FIRST_EXAMPLES, _SECOND_EXAMPLES, _WORD_EXAMPLES, _PER_NAME = 120_000, 300_000, 30_000, 30
+_FIRST_EXAMPLES, _SECOND_EXAMPLES, _WORD_EXAMPLES, _PER_NAME = 120_000, 240_000, 30_000, 30
 _SHARPNESS = 2
 BALANCE = 1.0
 SMOOTH, SECOND = 0.1, 0.5

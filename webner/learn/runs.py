@@ -90,7 +90,12 @@ def _runs(tokens: np.ndarray, capital: np.ndarray, shortened: np.ndarray) -> np.
                     last += 1
                     break
                 last += 1
-            elif tight and gap.word == _HYPHEN and tokens[far].usage in PROPER_USAGES and tokens[far].shape != 0:
+            elif (
+                tight
+                and gap.word == _HYPHEN
+                and tokens[far].shape
+                and (tokens[far].usage in PROPER_USAGES or tokens[far].shape == scan.LOWER_DIGIT)
+            ):
                 last = far  # Dae-jung, F-16
             elif (tight and gap.word in (_HYPHEN, _QUOTE) or beyond and gap.word == _AMPERSAND) and capital[far]:
                 last = far
