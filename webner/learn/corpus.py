@@ -118,6 +118,7 @@ class Pages:
         reading = analysis.read(texts, _lexicon(self.counts, usages), seeds)
         titles = runs.find_titles(reading, runs.find_runs(reading))
         del reading
+        usages[np.isin(self.counts.hashes, titles.given) & (usages == describe.PROPER)] = describe.GIVEN
         usages[np.isin(self.counts.hashes, titles.ranks)] = describe.RANK
         usages[np.isin(self.counts.hashes, _heads(listed)) & np.isin(usages, _ORDINARY)] = describe.HEAD
         reading = analysis.read(texts, _lexicon(self.counts, usages), seeds)

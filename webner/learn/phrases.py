@@ -30,6 +30,7 @@ def _without_titles(corpus: Corpus, runs: np.ndarray) -> np.ndarray:
     given, leads = (np.isin(chosen["word"], words).tolist() for words in (titles.given, titles.leading))
     ordinary = np.isin(chosen["usage"], (describe.COMMON, describe.PLAIN, describe.ACRONYM, describe.FUNCTION))
     ordinary = (ordinary & (chosen["shape"] >= scan.TITLE) & (chosen["size"] > 1) & (chosen["word"] != _THE)).tolist()
+    short = (chosen["size"] <= 3).tolist()  # Mr and Dr are never part of a name, as General and King may be
     dot = (chosen["word"] == _DOT).tolist()
     starts = np.repeat(runs[affected, 0], runs[affected, 1] - runs[affected, 0] + 1)
     alone = Tally(name_keys(tokens, *runs.T))(name_keys(tokens, starts, places)).tolist()  # of the run so far
@@ -42,7 +43,9 @@ def _without_titles(corpus: Corpus, runs: np.ndarray) -> np.ndarray:
             full = rest < last and given[rest] and (proper[last] or last == rest + 1)
             surname = at > first and given[at - 1]
             described = ordinary[at] and not given[at] and last == rest + 1 and proper[rest] and proper[last]
-            if ((leads[at] or described) and full) or (rank[at] and not surname and (rest > last or proper[last])):
+            if ((leads[at] or described) and full) or (
+                rank[at] and not surname and (rest > last or proper[last] or short[at])
+            ):
                 cut = at
         if cut < 0:
             pieces.append((first, last))
@@ -122,6 +125,8 @@ def _links(corpus: Corpus, runs: np.ndarray, seeds: scan.Tokens) -> np.ndarray:
         stray[left] & (first == last)[left] & plain[right],
     )
     joined |= (link == _AND) & (gap[left] == 1) & halves
+    person = (last - first <= 2) & (last > first) & (tokens["usage"][first] == describe.GIVEN)
+    joined &= (together >= 3) | ~((person[left] & (habit < 0.3)) | (person[right] & listing))
     return np.stack([first[left[joined]], last[right[joined]]], axis=1)
 
 
@@ -168,7 +173,7 @@ def find_phrases(corpus: Corpus, seeds: Sequence[str]) -> np.ndarray:
     quoted = _quoted(tokens, inside)
     titles = [page.title for page in corpus.pages if " " in page.title and "," not in page.title]
     listed = _listed(corpus, titles + corpus.written(quoted), inside)
-    listed = listed[(tokens["usage"][listed[:, 0]] != describe.RANK)]
+    listed = listed[(tokens["usage"][listed] != describe.RANK).all(axis=1)]
     spans = united(runs, _links(corpus, runs, seed_text), quoted, listed)
     single = spans[:, 0] == spans[:, 1]
     empty = (tokens["size"][spans[:, 0]] == 1) | (

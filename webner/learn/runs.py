@@ -12,7 +12,7 @@ from webner.text.hashing import atom
 from webner.text.jit import kernel
 
 _HYPHEN, _DOT, _AMPERSAND, _QUOTE, _I, _A = (atom(word) for word in "-.&'ia")
-PROPER_USAGES = (describe.UNSEEN, describe.PROPER, describe.CAPITAL, describe.ACRONYM)
+PROPER_USAGES = (describe.UNSEEN, describe.PROPER, describe.GIVEN, describe.CAPITAL, describe.ACRONYM)
 
 
 class Titles(NamedTuple):
@@ -160,15 +160,15 @@ def find_titles(reading: Reading, runs: np.ndarray) -> Titles:
     word, common = candidates["word"], ~np.isin(candidates["usage"], PROPER_USAGES)
     wins, tries = Tally(words[places], hits * 1.0)(word), Tally(words[places])(word)
     least = 1 + (len(runs) > 10_000) + (len(runs) > 100_000)  # the more text, the more coincidences
-    leading = (wins >= 0.42 * tries) & (wins >= np.where(common, least, 2 * least)) & (candidates["size"] > 1)
+    leading = (wins >= 0.36 * tries) & (wins >= np.where(common, least, 2 * least)) & (candidates["size"] > 1)
     leading &= candidates["usage"] != describe.FUNCTION
 
     kinds = distinct(keys)
     inside = Tally(words[covered(runs[kinds], len(tokens))])(word)
     ends = Tally(words[last])(word) / np.maximum(Tally(words[covered(runs, len(tokens))])(word), 1)
-    ranks = leading & (wins >= 0.12 * inside) & (common | ((ends < 0.15) & (wins >= 0.2 * inside)))
+    ranks = leading & (wins >= 0.12 * inside) & (common | ((ends < 0.2) & (wins >= 0.2 * inside)))
     given = np.unique(words[first[pair]])
-    return Titles(given[(starts(given) >= 4) & ~np.isin(given, word[leading])], word[leading], word[ranks])
+    return Titles(given[(starts(given) >= 2.5) & ~np.isin(given, word[leading])], word[leading], word[ranks])
 
 
 def covered(spans: np.ndarray, size: int) -> np.ndarray:

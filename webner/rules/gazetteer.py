@@ -74,7 +74,7 @@ def _shows(tokens: np.ndarray, first: int, last: int, demand: int) -> bool:
         return bool(tokens[first].shape == scan.UPPER and tokens[first].case != scan.LOWER)
     for at in range(first, last + 1):
         token = tokens[at]
-        if token.usage == describe.PROPER or token.usage == describe.CAPITAL:
+        if token.usage in (describe.PROPER, describe.GIVEN, describe.CAPITAL):
             if max(token.shape, token.case) >= scan.INNER:
                 return True
         elif first < last or (token.usage != describe.FUNCTION and token.usage != describe.DATE):

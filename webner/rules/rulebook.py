@@ -23,7 +23,7 @@ from webner.text import describe, scan
 
 NUMERIC_TYPES = ("DATE", "TIME", "MONEY", "PERCENT", "NUMBER", "EMAIL")
 MAX_MATCH_BYTES = 500
-_NAME_USAGES = (describe.PROPER, describe.CAPITAL, describe.MIXED, describe.ACRONYM)
+_NAME_USAGES = (describe.PROPER, describe.GIVEN, describe.CAPITAL, describe.MIXED, describe.ACRONYM)
 _SURE_BOUNDS = 0.5  # the least probability of a longer name that a match yields to
 
 

@@ -18,7 +18,9 @@ _OPEN, _COMMA, _SEMICOLON, _LIST_COMMA, _AND, _OR, _QUOTE = (
 
 @step
 def _is_proper(token: np.ndarray) -> bool:
-    return bool(token.case >= scan.TITLE and token.usage in (describe.UNSEEN, describe.PROPER, describe.CAPITAL))
+    return bool(
+        token.case >= scan.TITLE and token.usage in (describe.UNSEEN, describe.PROPER, describe.GIVEN, describe.CAPITAL)
+    )
 
 
 @step

@@ -10,6 +10,7 @@ from webner.text.jit import kernel, step
 from webner.text.scan import LINE, LOWER, NUMBER, OPENING, SENTENCE, SYMBOL, TITLE, UPPER, YEAR
 
 # How the training text uses a word, counted from its case signatures and neighbours. DATE is set from the text at hand.
+# A GIVEN word is a proper one that starts many names.
 # A HEAD ends seeds such as `1924 Irish general election`; the words that lead up to one in a text share its usage.
 USAGES = (
     "unseen",
@@ -24,8 +25,9 @@ USAGES = (
     "acronym",
     "date",
     "head",
+    "given",
 )
-UNSEEN, PROPER, CAPITAL, MIXED, COMMON, PLAIN, FUNCTION, PARTICLE, RANK, ACRONYM, DATE, HEAD = range(len(USAGES))
+UNSEEN, PROPER, CAPITAL, MIXED, COMMON, PLAIN, FUNCTION, PARTICLE, RANK, ACRONYM, DATE, HEAD, GIVEN = range(len(USAGES))
 
 FIELDS = ("word", "kind", "prefix", "suffix", "known")
 WORD, KIND, PREFIX, SUFFIX, KNOWN = range(len(FIELDS))
@@ -107,10 +109,10 @@ def _restore_case(tokens: np.ndarray, low: int, high: int, capitalised: np.ndarr
     for at in range(low, high):
         token = tokens[at]
         if token.shape == LOWER:
-            if token.usage == PROPER:
+            if token.usage in (PROPER, GIVEN):
                 token.case = TITLE
         elif shouts and (token.shape == UPPER or token.shape == TITLE or token.shape == scan.LETTER):
-            named = token.usage in (UNSEEN, PROPER, CAPITAL, RANK) or (
+            named = token.usage in (UNSEEN, PROPER, GIVEN, CAPITAL, RANK) or (
                 token.usage not in (FUNCTION, PARTICLE) and find(capitalised, word_key(token.word)) >= 0
             )
             if token.usage != ACRONYM and (token.size > 1 or token.usage == FUNCTION):
