@@ -8,6 +8,7 @@ import numpy as np
 from webner.collect.cache import cache_folder
 from webner.encoder import files as encoders
 from webner.encoder import judge, model
+from webner.encoder.bare import BareJudge
 from webner.encoder.categories import CATEGORIES
 from webner.errors import EncoderError
 from webner.kb import files, rows
@@ -67,6 +68,19 @@ class Consultant:
         return found
 
 
+@dataclass(frozen=True)
+class BareConsultant(Consultant):
+    """For unspaced text, whose teacher is asked about names without their context."""
+
+    judge: BareJudge  # type: ignore[assignment]
+
+    def _ask(self, reading: Reading, spans: np.ndarray) -> np.ndarray:
+        tokens = reading.text.tokens
+        places = zip(tokens["start"][spans[:, 0]].tolist(), tokens["end"][spans[:, 1]].tolist(), strict=True)
+        encoder = model.load(encoders.prepare(self.source, self.cache))
+        return self.judge.probabilities(encoder, [reading.joined[start:end] for start, end in places])
+
+
 def consultant(path: Path, types: int) -> Consultant:
     with files.opened(path) as db:
         source, arrays = rows.settings(db).get("encoder"), rows.arrays(db, "teacher")
@@ -74,6 +88,11 @@ def consultant(path: Path, types: int) -> Consultant:
         raise EncoderError(f"{path} was trained with no encoder. Tag without --accurate, or train it again with one.")
     cache = cache_folder()
     width = len(model.load(encoders.prepare(source, cache, "Tag without --accurate.")).head["scale"])
+    if {name: array.shape for name, array in arrays.items()} == {
+        "centre": (width,),
+        "weights": (2 * width + 1, types + 1),
+    }:
+        return BareConsultant(source, cache, BareJudge(*(np.nan_to_num(arrays[name]) for name in BareJudge._fields)))
     shapes = (
         (width,),
         (3 * width + 1, types),

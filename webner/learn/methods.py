@@ -6,6 +6,7 @@ from webner.learn import bootstrap, hmm, lm, paper, supervised
 from webner.learn.labels import Labels
 from webner.learn.result import Result
 from webner.learn.run import Run
+from webner.learn.unspaced import learner, segment
 
 METHODS = ("bootstrap", "paper", "lm", "hmm")
 
@@ -35,13 +36,17 @@ def _with_labels(run: Run, labels: Labels) -> Run:
     return wider
 
 
+def _bootstrap(run: Run, encoder: str | None) -> Result:
+    return (learner.learn if segment.is_unspaced(run.seeds) else bootstrap.learn)(run, encoder)
+
+
 def learn(run: Run, method: str, labels: Labels | None, encoder: str | None, *, collects: bool) -> Result:
     if not labels:
         if method == "lm":
             return lm.learn(run, run.first_pages() if collects else run.read(), None)
-        return bootstrap.learn(run, encoder) if method == "bootstrap" else paper.learn(run)
+        return _bootstrap(run, encoder) if method == "bootstrap" else paper.learn(run)
     if method == "bootstrap" and (collects or len(set(labels.columns.tolist())) < len(run.seeds.names)):
-        prior = bootstrap.learn(_with_labels(run, labels), encoder)
+        prior = _bootstrap(_with_labels(run, labels), encoder)
         return supervised.learn(run, prior.corpus, labels, prior)
     if collects:
         return lm.learn(run, _with_labels(run, labels).first_pages(), labels)

@@ -12,6 +12,7 @@ from webner.learn.corpus import Corpus
 from webner.learn.mentions import Mentions, mean_by
 from webner.learn.run import Run
 from webner.learn.tally import numbered, paired
+from webner.learn.unspaced.segment import is_unspaced
 from webner.seeds import Seeds
 
 _PENALTY = 5e-4
@@ -22,7 +23,8 @@ def choose_encoder(encoder: bool | str | Path, seeds: Seeds, cache: Path) -> str
     """The encoder's name or folder. It is fetched now, so that a failure comes before any crawling."""
     if encoder is False:
         return None
-    source = files.ENGLISH if encoder is True else str(Path(encoder).resolve())
+    default = files.MULTILINGUAL if is_unspaced(seeds) else files.ENGLISH
+    source = default if encoder is True else str(Path(encoder).resolve())
     files.prepare(source, cache)
     return source
 

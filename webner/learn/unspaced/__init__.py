@@ -1,0 +1,1 @@
+"""Bootstrapping for scripts with neither spaces nor capitals, such as Chinese."""
