@@ -129,14 +129,14 @@ def span_probability(roles: np.ndarray, first: int, last: int) -> float:
 @kernel
 def likely_spans(roles: np.ndarray, least: float, most: float) -> np.ndarray:
     """From `marginals`: every span, chosen or not, whose probability lies between these two."""
-    spans = [(0, 0)][:0]
+    spans = [(0, 0)]  # an entry from which the compiler takes the type
     for first in range(len(roles)):
         for last in range(first, min(first + MAX_TOKENS, len(roles))):
             if least <= span_probability(roles, first, last) <= most:
                 spans.append((first, last))
             if roles[last, FIRST if last == first else MIDDLE] < least:
                 break
-    return np.array(spans, np.int64).reshape(-1, 2)
+    return np.array(spans, np.int64)[1:]
 
 
 @step
