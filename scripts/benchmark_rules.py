@@ -84,11 +84,13 @@ def speed(kb: str, corpus: str) -> None:
 @click.argument("kb")
 @click.argument("corpus")
 @click.option("--seed", default=2)
-@click.option("--documents", default=20_000)
-def sample(kb: str, corpus: str, seed: int, documents: int) -> None:
+@click.option("--documents", default=8_000)
+@click.option("--only", metavar="RELATION")
+def sample(kb: str, corpus: str, seed: int, documents: int, only: str | None) -> None:
     finder = webner.RelationFinder(webner.load(kb))
     found = [relation for own in finder.find_many(drawn(corpus, documents, seed)) for relation in own]
     print(Counter(relation.relation for relation in found))
+    found = [relation for relation in found if only in (None, relation.relation)]
     for number, fact in enumerate(random.Random(seed).sample(found, min(100, len(found))), 1):
         print(number, fact.relation, fact.subject, fact.object, *fact.details.values(), fact.sentence, sep=" | ")
 
