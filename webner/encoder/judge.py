@@ -16,6 +16,9 @@ _WORDS = [word for _, words in CATEGORIES for word in words]
 _GENERIC = {form for word in _WORDS for form in (word, re.sub("ies$", "y", word), word.removesuffix("s"))}
 _CATEGORY_SAY = 0.7  # in the choice between types
 _BAR = 0.35  # times the seeds' claimed probability: where a capitalised span is as likely a name as not
+# Log odds that a span is a name. Without a capital: those of a typical seed, and what each measure adds.
+_START, _NEAR, _COVERED, _RARE = 1.9, 3.0, 0.8, 1.4
+_COMMON_WORD, _CATEGORY_WORD = 3, 4  # against
 NEIGHBOURS, EXEMPLARS = 3, 24
 
 
@@ -108,16 +111,12 @@ class Judge(NamedTuple):
                 lower[strict], np.log(min(3 * self.lower_case[kind], 1)), 2 * (1 - self.lower_case.mean())
             )
             odds[strict, kind] = (
-                NEAR * near
-                + COVERED * covered
-                + (RARE * (answers.rarity - self.scales[kind, 2]) + hunch)[strict]
+                _NEAR * near
+                + _COVERED * covered
+                + (_RARE * (answers.rarity - self.scales[kind, 2]) + hunch)[strict]
                 + readiness
-                + START
+                + _START
             )
-        odds -= np.where(answers.generic, 4, COMMON * (answers.rarity == 0) * common)[:, None]
+        odds -= np.where(answers.generic, _CATEGORY_WORD, _COMMON_WORD * (answers.rarity == 0) * common)[:, None]
         types = special.softmax(scores, axis=1) * special.expit(odds)
         return np.hstack([types, 1 - types.sum(axis=1, keepdims=True)], dtype=np.float32).clip(0, 1)
-
-
-COMMON = 3
-NEAR, COVERED, RARE, START = 3.0, 0.8, 1.4, 1.9

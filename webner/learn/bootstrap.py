@@ -27,6 +27,7 @@ _SEARCHES, _PAGES_PER_SEARCH = 120, 8  # in each round after the first
 _TOLERATED_DRIFT = 0.05
 _BOUNDARY_TOKENS = 3_000_000
 _FOLDS = 3
+_FLOOR, _NAMES_FOR_FLOOR = 0.5, 2_000  # from fewer names, scores are too rough to drop spans by
 
 
 @dataclass(frozen=True, slots=True)
@@ -176,6 +177,7 @@ def finish(run: Run, state: Round, found_in: list[Tally]) -> Result:
 
     boundary_weights = _boundary_weights(run, state, labels, learned)
     result = Result(corpus, state.lines, mentions, labels, learned, rounds, boundary_weights, type_weights, held_out)
+    result.settings["floor"] = _FLOOR if len(learned) >= _NAMES_FOR_FLOOR and state.teacher.encoder else 0.0
     if isinstance(state.teacher, Teacher):
         result.settings["encoder"], result.arrays["teacher"] = state.teacher.stored()
     return result

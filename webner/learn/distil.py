@@ -11,12 +11,12 @@ from webner.learn.words import WordMap
 from webner.tag import analysis, classify
 from webner.tag.analysis import Reading
 from webner.tag.detect import Weights
-from webner.text import hashing
+from webner.text import features, hashing
 
 _FIRST_EXAMPLES, _SECOND_EXAMPLES, _WORD_EXAMPLES, _PER_NAME = 120_000, 240_000, 30_000, 30
 _SHARPNESS = 2
-BALANCE = 1.0
-SMOOTH, SECOND = 0.1, 0.5
+_NAME_RATES = 1.0 * (np.array(features.TEMPLATES) == "name")
+_SECOND_OPINION, _LEAST_ODDS = 0.5, 0.1
 _FROM_COUNTS = 0.1  # how much of the weights that the paper's tables give is the starting point
 
 
@@ -37,7 +37,7 @@ def _examples(
     names, targets = mentions.names[chosen], labels[chosen] ** _SHARPNESS
     targets /= targets.sum(axis=1, keepdims=True) * np.sqrt(np.bincount(names, None))[names, None]
     sizes = targets.sum(axis=0)[:-1] + 1  # the pages' own mix of types says little of the texts to be tagged
-    targets *= (targets @ np.append((sizes.mean() / sizes).clip(0, 20) ** BALANCE, 1) / targets.sum(axis=1))[:, None]
+    targets *= (targets @ np.append((sizes.mean() / sizes).clip(0, 20), 1) / targets.sum(axis=1))[:, None]
     return examples.of_spans(reading, mentions.spans[chosen]), targets / targets.sum(axis=1).mean(), names
 
 
@@ -74,9 +74,12 @@ def distil(
         )
         share = np.where(taught, ~own, 0.5).astype(np.float32)
         predicted += share[:, None] * _predicted(reading, mentions, found, _fit(found, targets, names, words))
-    labels = np.where(taught[:, None], labels * (predicted / predicted.mean(axis=0) + SMOOTH) ** SECOND, predicted)
+    labels = np.where(
+        taught[:, None], labels * (predicted / predicted.mean(axis=0) + _LEAST_ODDS) ** _SECOND_OPINION, predicted
+    )
     labels /= labels.sum(axis=1, keepdims=True)
     found, targets, names = _examples(reading, mentions, labels, _SECOND_EXAMPLES)
     weights = _fit(found, targets, names, words)
+    student.fit(found, targets, weights, epochs=1, rates=_NAME_RATES, shares=(1, 0, 0, 0))  # each name keeps its label
     rows = found.readable(reading, weights, found.strongest(weights, student.MAX_ROWS))
     return rows + (words.unmet(found) if words else []), labels

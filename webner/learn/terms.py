@@ -16,7 +16,9 @@ from webner.text.hashing import atom
 _HYPHEN, _APOSTROPHE, _S = map(atom, "-'s")
 _MAX_TOKENS = 5
 _FEW, _MANY = 2_500, 16_000  # candidates, when few or all of the seeds are in lower case
-_SURE = 0.5
+_SURE, _VERY_SURE = 0.5, 0.8
+_FIXED, _HABIT = 0.5, 0.6  # shares of a word's occurrences that are in one phrase
+_RARE = 0.45  # of `Encoder.rarity`
 
 
 def _content(tokens: np.ndarray) -> np.ndarray:
@@ -95,7 +97,7 @@ def _technical(corpus: Corpus, places: np.ndarray, encoder: Encoder | None) -> n
     """Whether each word is rare in general writing, as `renal` is and `severe` is not."""
     numbers, firsts, _ = numbered(mixed(corpus.tokens["word"][places]))
     words = corpus.written(np.stack([places[firsts]] * 2, axis=1))
-    rare = encoder.rarity(words) > RARE if encoder else np.zeros(len(words), bool)
+    rare = encoder.rarity(words) > _RARE if encoder else np.zeros(len(words), bool)
     return (rare & np.array([not word.endswith(("ed", "ly", "ing")) for word in words], bool))[numbers]
 
 
@@ -116,7 +118,7 @@ def _grown(
         habit = together / counts(words[before]).clip(together) + together / Tally(words[first])(words[first])
         fits = content[before] & (words[before - 1] != _HYPHEN) & (tokens["flags"][first] & scan.SENTENCE == 0)
         fits &= (before > 0) & (~taken[before] | (alone[before] == kinds))
-        first -= fits & (_technical(corpus, before, encoder) | ((habit >= HABIT) & (together >= 3)))
+        first -= fits & (_technical(corpus, before, encoder) | ((habit >= _HABIT) & (together >= 3)))
     return first
 
 
@@ -148,9 +150,9 @@ def settle(
         other = alone[np.minimum(first[long] + step, last[long])]
         good[long] &= (other < 0) | (other == kinds[long])
     words, together = corpus.tokens["word"], Tally(mentions.keys[long])(mentions.keys[long])
-    fixed = (together >= 2) & (together >= BOUND * Tally(words[covered(spans[long], size)])(words[first[long]]))
+    fixed = (together >= 2) & (together >= _FIXED * Tally(words[covered(spans[long], size)])(words[first[long]]))
     good[long] &= fixed | (
-        (alone[last[long]] < 0) & (labels[long].max(axis=1) > LONG) & _technical(corpus, first[long], encoder)
+        (alone[last[long]] < 0) & (labels[long].max(axis=1) > _VERY_SURE) & _technical(corpus, first[long], encoder)
     )
     cuts = np.append(
         False, covered(spans[~mentions.term & (last > first)] - [0, 1], size)
@@ -168,6 +170,3 @@ def settle(
     chosen = chosen[_without_overlaps(spans[chosen], ranks[chosen], size)]
     chosen = chosen[spans[chosen, 0].argsort()]
     return chosen, spans[chosen]
-
-
-BOUND, LONG, HABIT, RARE = 0.5, 0.8, 0.6, 0.45

@@ -26,7 +26,9 @@ def _results(
     spans: np.ndarray,
     certainty: np.ndarray,
     scores: np.ndarray,
+    known: np.ndarray,
     least: float,
+    floor: float,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The kept spans' offsets (in their text, then in the batch) and type, their scores, and where each text's begin."""
     fields, confidences = np.empty((5, len(spans)), np.int64), np.empty(len(spans))
@@ -36,7 +38,11 @@ def _results(
         for span in range(firsts[text], firsts[text + 1]):
             best = normalise(scores, span, probabilities, 0)
             confidence = np.rint(min(certainty[span] * probabilities[0, best], 1.0) * 1e4) / 1e4
-            if best < scores.shape[1] - 1 and confidence >= least:
+            if (
+                best < scores.shape[1] - 1
+                and confidence >= least
+                and (confidence >= floor or known[span, min(best, known.shape[1] - 1)] > 0)
+            ):
                 start, end = tokens[spans[span, 0]].start, tokens[spans[span, 1]].end
                 fields[0, count], fields[1, count] = start - bounds[text], end - bounds[text]
                 fields[2, count], fields[3, count], fields[4, count] = start, end, best
@@ -57,6 +63,8 @@ class Tagger:
         self.rescore: analysis.Rescorer | None = None  # `webner.load` sets it, for `accurate`
         self.extension: analysis.Extension | None = None  # `webner.load` sets it, for rules and the like
         self.model, self.settings = model.read(path)
+        floor = self.settings.get("floor")
+        self.floor = floor if isinstance(floor, float) else 0.0  # the least score of a name that the user did not give
 
     @property
     def types(self) -> tuple[str, ...]:
@@ -98,7 +106,15 @@ class Tagger:
         found = self.analyse(texts, pos)
         joined, text, types = found.reading.joined, found.reading.text, self.types
         fields, scores, firsts = _results(
-            text.tokens, text.bounds, found.firsts, found.spans, found.certainty, found.scores, self.min_score
+            text.tokens,
+            text.bounds,
+            found.firsts,
+            found.spans,
+            found.certainty,
+            found.scores,
+            found.evidence["known name"],
+            self.min_score,
+            self.floor,
         )
         starts, ends, lows, highs, columns = fields.tolist()
         names = [joined[low:high] for low, high in zip(lows, highs, strict=True)]
