@@ -61,10 +61,10 @@ def check(connection: sqlite3.Connection, path: Path) -> None:
         raise damaged(path, f"it has no table {missing[0]}")
     for (kind, name), (table, sql) in found.items():
         own = expected.get(("table", str(name).lower())) if kind in ("table", "view") else None
-        if own and (table, sql) != own and name != "corrections":
+        if own and (table, sql) != own:
             raise damaged(path, f"its table {name} has been redefined")
         runs = kind == "trigger" or table.lower() == "corrections"  # whenever a correction is written
-        if runs and (table, sql) != expected.get((kind, name)) and name != "corrections":
+        if runs and (table, sql) != expected.get((kind, name)):
             raise KnowledgeBaseError(
                 f"{path} holds the {kind!r:.20} {name!r:.80}, which webner did not write and will not run. "
                 "Drop it with sqlite3, or train to a new file."
