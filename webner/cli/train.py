@@ -52,4 +52,5 @@ def command(kb: str, encoder: str | None, no_encoder: bool, **options: Any) -> N
     if encoder and no_encoder:
         raise click.UsageError("Give --encoder or --no-encoder, not both.")
     given = {name: value for name, value in options.items() if value is not None}
-    webner.train(kb, encoder=encoder or not no_encoder, **given)
+    if webner.train(kb, encoder=encoder or not no_encoder, **given).settings["summary"]["bad_records"]:
+        raise click.ClickException(f"{kb} was built without the bad records named above. Mend them and train again.")

@@ -42,7 +42,7 @@ class Answers(NamedTuple):
 def states_of(
     ask: Callable[[list[str]], np.ndarray], prompts: list[str], names: list[str], lower: np.ndarray
 ) -> np.ndarray:
-    """Ask about each span in its context. A word without a capital takes on its context's colour, so it is asked alone too."""
+    """Ask about each span in its context, and alone too if it has no capital: any word in a drug's place seems one."""
     alone = [prompt(names[at].lower(), 0, len(names[at])) for at in np.flatnonzero(lower)]
     states = ask(prompts + alone).astype(np.float32)
     states[: len(prompts)][lower] += 0.5 * (states[len(prompts) :] - states[: len(prompts)][lower])

@@ -9,7 +9,7 @@ from webner.learn.examples import Row
 from webner.learn.runs import covered
 from webner.tag import detect, known
 from webner.tag.analysis import Reading
-from webner.tag.detect import BASE, CANDIDATE, MIDDLE, NEVER, OUTSIDE, marginals
+from webner.tag.detect import BASE, CANDIDATE, MIDDLE, OUTSIDE, marginals
 from webner.text import describe, features, scan
 from webner.text.jit import kernel
 
@@ -20,7 +20,7 @@ _VISITS = 400_000  # tokens; a small corpus is passed over until so many have be
 
 def by_capitals() -> list[Row]:
     """A name is a run of capitalised words, less dates, titles and the common words that open sentences."""
-    rows = [("kind[0]", link, -2, -0.5, -2, -2, 0) for link in ("-", "&", "DOT", "a/particle")]
+    rows: list[Row] = [("kind[0]", link, -2, -0.5, -2, -2, 0) for link in ("-", "&", "DOT", "a/particle")]
     for opening in ("", "^"):
         for shape in scan.SHAPES[scan.INNER :]:
             for code, usage in enumerate(describe.USAGES):

@@ -90,10 +90,12 @@ class Pages:
         self.searched: list[bool] = []
         self.counts = usage.count_words([" ".join(usage.FUNCTION_WORDS)])
         self.counts.counts[:] = 0
+        self._titles: runs.Titles | None = None
 
     def copy(self) -> "Pages":
         twin = Pages(self.pool)
         twin.pages, twin.searched, twin.counts = [*self.pages], [*self.searched], self.counts
+        twin._titles = self._titles
         return twin
 
     def add(self, pages: Iterable[Page], *, searched: bool, characters: int) -> int:
@@ -113,11 +115,13 @@ class Pages:
         return len(self.pages) - before
 
     def read(self, seeds: known.Names, listed: Sequence[str]) -> Corpus:
-        """Read the pages twice, since the second reading depends on the titles that the first one finds."""
+        """The first time, the pages are read twice: how they read depends on the titles found in them."""
         texts, usages = [*(page.text for page in self.pages), "\n\n".join(listed)], usage.usages(self.counts)
-        reading = analysis.read(texts, _lexicon(self.counts, usages), seeds)
-        titles = runs.find_titles(reading, runs.find_runs(reading))
-        del reading
+        if self._titles is None:
+            reading = analysis.read(texts, _lexicon(self.counts, usages), seeds)
+            self._titles = runs.find_titles(reading, runs.find_runs(reading))
+            del reading
+        titles = self._titles
         usages[np.isin(self.counts.hashes, titles.given) & (usages == describe.PROPER)] = describe.GIVEN
         usages[np.isin(self.counts.hashes, titles.ranks)] = describe.RANK
         usages[np.isin(self.counts.hashes, _heads(listed)) & np.isin(usages, _ORDINARY)] = describe.HEAD

@@ -12,7 +12,7 @@ from webner.text import features
 
 MAX_NAMES, _MENTIONS_PER_NAME = 16_000, 12
 _CLUSTERS, _SMALLEST_CLUSTER = 12, 30
-_FIRST_STEP, _GROWTH = 5, 1.5
+_FIRST_STEP, _GROWTH = 5.0, 1.5
 _IMPORTANCE = {"word[-3]": 0.3, "word[+3]": 0.2, "word[+2]": 0.5, "word[-2]": 0.6, "topic": 0.15, "ngram": 0.12}
 _IMPORTANCE |= {"name": 0.0, "word[last]": 1.5, "length": 0.5}
 _BY_TEMPLATE = np.array([_IMPORTANCE.get(name, 1.0) for name in features.TEMPLATES], np.float32)
@@ -54,8 +54,9 @@ class CoTraining:
         ones = np.ones(len(found.rows), np.float32)
         counts = sparse.csr_array((ones, (rows[found.owners], found.rows)), (len(self.names), len(found.keys))).sqrt()
         spread = np.bincount(counts.indices, minlength=len(found.keys))
-        rarity = np.log(2 + len(self.names) / np.maximum(spread, 1)) ** 0.5 * (spread > 1)
-        return _unit_rows(counts @ sparse.diags_array((rarity * _BY_TEMPLATE[found.templates]).astype(np.float32)))
+        rarity = np.log(2 + len(self.names) / np.maximum(spread, 1)) ** 0.5 * _BY_TEMPLATE[found.templates]
+        shared = np.flatnonzero((spread > 1) & (rarity > 0))
+        return _unit_rows(counts[:, shared] @ sparse.diags_array(rarity[shared].astype(np.float32)))
 
     def _rivals(self, seeds: np.ndarray) -> np.ndarray:
         """Seeds for kinds of name that the user left out: a column for each cluster of names unlike every type."""

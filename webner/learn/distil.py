@@ -65,7 +65,7 @@ def distil(
 
     So spelling and context get a say on each label that does not merely repeat it.
     """
-    taught, half = labels.any(axis=1), chance(mentions.keys[mentions.heads]) < 0.5
+    taught, half = labels.sum(axis=1) > 0, chance(mentions.keys[mentions.heads]) < 0.5
     words = WordMap(encoder, reading, *_examples(reading, mentions, labels, _WORD_EXAMPLES)[:2]) if encoder else None
     predicted = np.zeros_like(labels)
     for own in half, ~half:

@@ -34,7 +34,7 @@ class Mentions:
 
     @property
     def is_seed(self) -> np.ndarray:
-        return self.seed.any(axis=1)
+        return self.seed.sum(axis=1) > 0
 
     def take(self, corpus: Corpus, chosen: np.ndarray, spans: np.ndarray) -> "Mentions":
         """These mentions alone, with the spans that they now have."""

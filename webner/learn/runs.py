@@ -131,7 +131,7 @@ def find_titles(reading: Reading, runs: np.ndarray) -> Titles:
     """A title comes before names that the text also gives without it: President Ann Lee, or Mr Lee after Ann Lee."""
     tokens = reading.text.tokens
     words, (first, last) = tokens["word"], runs.T
-    page = reading.text.documents.searchsorted(first, "right")
+    page: np.ndarray = np.searchsorted(reading.text.documents, runs[:, 0], "right")
     keys = name_keys(tokens, first, last)
     ends_proper = is_proper(tokens[last]) & (tokens["case"][last] <= scan.CAMEL)
     pair = np.flatnonzero((last == first + 1) & ends_proper & (tokens["case"][first] == scan.TITLE))

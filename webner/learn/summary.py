@@ -31,6 +31,7 @@ def summarise(run: Run, result: Result) -> dict[str, Any]:
             (+result.lines.dropped() + type(report.dropped)(repeated=report.repeated_lines)).most_common()
         ),
         "mentions": dict(zip(run.seeds.names, result.confident()[mentions.kept].sum(axis=0).tolist(), strict=True)),
+        "bad_records": report.dropped["bad record"],
         "names_learned": len(result.learned),
         "seeds_never_found": [
             name for names in run.searched.values() for name, n in zip(names, met(keys_of(names)), strict=True) if not n

@@ -17,7 +17,7 @@ _OPEN, _COMMA, _SEMICOLON, _LIST_COMMA, _AND, _OR, _QUOTE = (
 
 
 @step
-def _is_proper(token: np.ndarray) -> bool:
+def _is_proper(token: np.record) -> bool:
     return bool(
         token.case >= scan.TITLE and token.usage in (describe.UNSEEN, describe.PROPER, describe.GIVEN, describe.CAPITAL)
     )
@@ -109,8 +109,8 @@ def groups(tokens: np.ndarray, letters: np.ndarray, spans: np.ndarray, firsts: n
                 if long >= 0:
                     heads[span] = low + long
                 elif acronym and span > low and spans[span - 1, 1] == first - 2 and tokens[first - 1].word == _OPEN:
-                    if letters[tokens[spans[span - 1, 0]].at] == letters[tokens[first].at]:
-                        heads[span] = heads[span - 1]
+                    alike = letters[tokens[spans[span - 1, 0]].at] == letters[tokens[first].at]
+                    heads[span] = heads[span - 1] if alike else span
     return heads
 
 

@@ -30,7 +30,7 @@ def _results(
     least: float,
     floor: float,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The kept spans' offsets (in their text, then in the batch) and type, their scores, and where each text's begin."""
+    """Of the kept spans: offsets (in their text, then the batch) and type, scores, and where each text's begin."""
     fields, confidences = np.empty((5, len(spans)), np.int64), np.empty(len(spans))
     kept, probabilities = np.zeros(len(firsts), np.int64), np.empty((1, scores.shape[1]), np.float32)
     count = 0

@@ -14,6 +14,7 @@ from numba.core import event
 
 log = logging.getLogger(__name__)
 Function = TypeVar("Function", bound=Callable[..., Any])
+_numba: Any = numba  # its type stubs lack the settings and options used here
 _PACKAGES = ("text", "tag", "learn")  # a kernel calls only those of its own package and of earlier ones
 
 
@@ -25,17 +26,17 @@ def _cache_folder(package: str) -> str:
     sources = [path.read_bytes() for name in callees for path in sorted((root / name).glob("*.py"))]
     version = zlib.crc32(b"".join(source for source in sources if b"webner.text.jit" in source))
     base = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_path("webner") / "kernels"
-    return str(Path(base) / f"{package}-{version:08x}{'-checked' if numba.config.BOUNDSCHECK else ''}")
+    return str(Path(base) / f"{package}-{version:08x}{'-checked' if _numba.config.BOUNDSCHECK else ''}")
 
 
 def _compiled(function: Function, **options: object) -> Function:
-    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _cache_folder(function.__module__.split(".")[1])
+    previous, _numba.config.CACHE_DIR = _numba.config.CACHE_DIR, _cache_folder(function.__module__.split(".")[1])
     try:
-        return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy", **options))
+        return cast(Function, _numba.njit(function, cache=True, nogil=True, error_model="numpy", **options))
     except RuntimeError:  # no folder is writable
-        return cast(Function, numba.njit(function, nogil=True, error_model="numpy", **options))
+        return cast(Function, _numba.njit(function, nogil=True, error_model="numpy", **options))
     finally:
-        numba.config.CACHE_DIR = previous
+        _numba.config.CACHE_DIR = previous
 
 
 def kernel(function: Function) -> Function:

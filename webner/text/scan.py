@@ -78,7 +78,7 @@ def _alphabet() -> np.ndarray:
         letter = chr(point)
         category = unicodedata.category(letter)
         classes[point] = _CLASSES.get(category, _UNCASED if category[0] in "LM" else _SYMBOL)
-        base, *marks = unicodedata.normalize("NFKD", letter)
+        base, *marks = list(unicodedata.normalize("NFKD", letter))
         plain = base if category[0] in "LNP" and all("\u0300" <= mark <= "\u036f" for mark in marks) else letter
         points[point] = ord((_PLAIN.get(letter) or _PLAIN.get(plain) or plain).lower()[0])
     for low, high in _IDEOGRAPHS:
