@@ -243,4 +243,6 @@ def test_explain_names_the_rule_and_adds_up(stored):
         "numeric DATE",
     ]
     assert [row.total for row in rows] == pytest.approx(kb.tagger.analyse([text]).scores.max(axis=1), abs=0.01)
-    assert "rules" in [item.feature for item in rows[0].words[0].evidence]
+    assert [item.weight for item in rows[0].words[0].evidence if "rules" in item.feature] == pytest.approx(
+        [40], abs=0.01
+    )
