@@ -10,7 +10,7 @@ from webner.learn.unspaced.vocabulary import has_dot
 
 _LEAST_NAMES, _MAX_MODIFIERS = 3, 3
 # For each time that the text has a word, the distinct names that it must end, stand inside or start.
-_ENDS, _ENDS_ALONE, _INSIDE, _STARTS = 0.003, 0.006, 0.002, 0.01
+_ENDS, _ENDS_ALONE, _INSIDE, _STARTS = 0.002, 0.006, 0.002, 0.01
 
 
 class Parts(NamedTuple):

@@ -22,7 +22,6 @@ log = logging.getLogger(__name__)
 _DIVISIONS = 2
 _PLAIN_WORDS = 0.15  # examples of "not a name" for the type weights, for each distinct name
 _BOUNDARY_TOKENS = 4_000_000
-MARGIN = 0.0
 # A character's usage says how often it stands in a name, as a word's says how often it has a capital.
 _USAGES = {0.85: describe.PROPER, 0.6: describe.CAPITAL, 0.3: describe.MIXED, 0.08: describe.COMMON, -1: describe.PLAIN}
 
@@ -102,7 +101,7 @@ def fitted(run: Run, corpus: Corpus, words: np.ndarray, names: np.ndarray) -> Re
     among = np.flatnonzero(np.repeat(pages, np.diff(corpus.reading.text.documents[:-1])))
     listed = name_list(corpus.written(spans[learned]) + run.listed, "learned")
     named = spans[(every[:, 2] != none) & ~mentions.seed[:, -1]]
-    boundary_weights = boundaries.fit(corpus.reading, named, among, listed, [], margin=MARGIN)
+    boundary_weights = boundaries.fit(corpus.reading, named, among, listed, [])
     return Result(
         corpus, lines, mentions, labels, learned, np.ones(len(learned), np.int64), boundary_weights, type_weights
     )
@@ -121,7 +120,8 @@ def learn(run: Run, encoder: str | None) -> Result:
     teacher = WordTeacher(run, corpus, text, words, seed, encoder)
     labels = teacher.label(seed)
     log.info("Marking the names.")
-    found, models = divided(tokens, text, plain, words, labels), words.titled | seed.any(axis=1)
+    found = divided(tokens, text, plain, words, labels)
+    models = words.titled | (labels[:, :-1].max(axis=1) > 0.8)
     names = compounds.join(tokens, text, found, plain, words.spans[models], labels[models])
     log.info("Fitting the weights.")
     result = fitted(run, corpus, found, names)

@@ -91,7 +91,7 @@ def _spellings(text: segment.Characters, spans: np.ndarray) -> sparse.csr_array:
 
 
 def describe(corpus: Corpus, text: segment.Characters, words: np.ndarray, longer: np.ndarray) -> Vocabulary:
-    """`words` divides the text. The `longer` strings, titles, works and seeds are words too, however it divides them."""
+    """`words` divides the text. The `longer` strings, the titles, the works and the seeds count as words too."""
     tokens, divided = corpus.tokens, segment.keys(corpus.tokens, words)
     titled, works = _titles(corpus, text), _bracketed(corpus, text)
     spans = np.concatenate([words[words[:, 1] > words[:, 0]], titled, works, corpus.reading.claims[:, :2]])
@@ -137,7 +137,7 @@ def describe(corpus: Corpus, text: segment.Characters, words: np.ndarray, longer
 def reduced(contexts: sparse.csr_array, among: np.ndarray) -> np.ndarray:
     """Short unit vectors, along the directions in which the contexts of these words differ most."""
     some = contexts[among]
-    basis = np.random.default_rng(0).standard_normal((some.shape[0], _DIMENSIONS), np.float32)
+    basis = np.random.default_rng(0).standard_normal((len(among), min(len(among) // 12 + 1, _DIMENSIONS)), np.float32)
     for _ in range(3):
         basis = np.linalg.qr(some @ (some.T @ basis))[0]
     axes = some.T @ basis

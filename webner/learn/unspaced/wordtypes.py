@@ -39,7 +39,8 @@ def _grow(vectors: np.ndarray, seed: np.ndarray, hints: np.ndarray, able: np.nda
             [seed.any(axis=1)[:, None], hints.any(axis=1)[:, None]], [_SEED_WEIGHT * seed, hints], labels
         )
         sizes = targets.sum(axis=0) + 1e-9
-        targets[:, :-1] *= np.maximum(_NAME_WEIGHT, sizes[-1] / sizes[:-1] * 0.3 * 0.6**turn)
+        even = sizes[-1] / sizes[:-1]  # names count extra, since many are still among the other words
+        targets[:, :-1] *= np.maximum(np.minimum(_NAME_WEIGHT, even / 2), even * 0.3 * 0.6**turn)
         chances = _chances(vectors, targets, _PENALTY) * able
         best = chances.argmax(axis=1)
         sure = (ranks(best, chances.max(axis=1)) < _FIRST_STEP * _GROWTH**turn) | (best == len(classes) - 1)
@@ -69,9 +70,9 @@ class WordTeacher:
     ) -> None:
         self.seeds, self.words, self.source, luck = run.seeds, words, source, chance(words.keys)
         self.foreign = has_dot(text, words.spans)
-        self.common = _most((words.spread + luck) * (words.spread > 1) * ~words.phrase, _WIDESPREAD)
+        self.common = _most((words.spread + luck) * (words.spread > 2) * ~words.phrase, _WIDESPREAD)
         self.common |= _most(seed.any(axis=1) * (1 + luck), _SEEDS)
-        self.titles = _most(words.titled * (1 - luck), _TITLES) & ~self.common
+        self.titles = _most(words.titled * (1 - luck), _TITLES)
         self.asked = self.common | self.titles
         among = np.flatnonzero(((words.spread >= 5) & ~words.phrase) | words.titled | self.common)
         self.spelt = reduced(words.spellings, among)
@@ -131,16 +132,18 @@ class WordTeacher:
         claimed = self._claimed(seed) if self.source else np.ones(seed.shape)
         labels, hints = np.zeros((2, *seed.shape), np.float32)
         labels[self.titles] = self._by_categories(claimed) if self.source else self._by_likeness(seed)
+        hints[self.titles] = labels[self.titles] * (labels[self.titles] > 0.8)
         if labels[self.foreign].any():
             hints[words.dotted > _DOTTED] = classes[labels[self.foreign].sum(axis=0).argmax()]
         # What stands in a work's brackets is no name, unless a type's seeds stand there too.
         bracketed = words.bracketed > 0.5
         works = bracketed & ((bracketed @ seed[:, :-1].astype(int) < 0.3 * seed[:, :-1].sum(axis=0)).all())
-        hints[works | (words.generic & ~words.titled)] = classes[-1]
+        unnamed = works | (words.generic & ~words.titled)
+        hints[unnamed] = classes[-1]
         able = (claimed > 0.1) | (classes[-1] > 0) | (hints > 0)
         vectors = np.hstack([self.meant[common], self.counted[common]])
         labels[common] = _sharp(_grow(vectors, seed[common], hints[common], able[common]))
-        labels[works] = classes[-1]
+        labels[unnamed] = classes[-1]
         return np.where(seed.any(axis=1, keepdims=True), _sharp(seed.astype(np.float32)), labels)
 
     def label(self, seed: np.ndarray) -> np.ndarray:
