@@ -17,9 +17,11 @@ from webner.learn.mentions import Mentions, find_mentions, mean_by
 from webner.learn.phrases import find_phrases
 from webner.learn.result import MAX_NAMES, Result
 from webner.learn.run import Run
+from webner.learn.runs import unseen_are_names
 from webner.learn.tally import Tally, chance, distinct, ranks
 from webner.learn.teacher import Teacher
 from webner.text.describe import UNSEEN
+from webner.text.scan import LOWER
 
 log = logging.getLogger(__name__)
 _PROMPTS = 6_000, 10_000, 28_000  # what the encoder has been asked by the end of each round
@@ -27,6 +29,7 @@ _SEARCHES, _PAGES_PER_SEARCH = 120, 8  # in each round after the first
 _TOLERATED_DRIFT = 0.05
 _BOUNDARY_TOKENS = 3_000_000
 _FOLDS = 3
+_ENOUGH_TOKENS = 30_000  # to know the everyday words
 _FLOOR, _NAMES_FOR_FLOOR = 0.5, 2_000  # from fewer names, scores are too rough to drop spans by
 
 
@@ -39,13 +42,23 @@ class Round:
     labels: np.ndarray
 
 
+def _openers(run: Run, corpus: Corpus) -> bool:
+    """Whether an unseen word that opens a sentence is worth typing."""
+    mostly_lower_case = terms.lower_case_shares(run.seeds).mean() >= 0.5 and corpus.end > _ENOUGH_TOKENS
+    return bool(mostly_lower_case) or unseen_are_names(corpus.tokens)
+
+
 def _teach(run: Run, corpus: Corpus, source: str | None, prompts: int) -> Round:
-    spans = find_phrases(corpus, run.listed)
+    spans = find_phrases(corpus, run.listed, _openers(run, corpus))
     encoder = model.load(files.prepare(source, run.cache)) if source else None
     lower_case = terms.candidates(corpus, spans, run.seeds, encoder)
     lines = filter_lines(corpus, np.concatenate([spans, lower_case]), lenient=True)
     mentions = find_mentions(corpus, spans, lines, run.seeds, run.rejected, lower_case)
-    teacher = Teacher(run, corpus, mentions, source, prompts) if source else CoTraining(corpus, mentions)
+    teacher = (
+        Teacher(run, corpus, mentions, source, prompts)
+        if source
+        else CoTraining(corpus, mentions, terms.lower_case_shares(run.seeds) > 0)
+    )
     return _labelled(corpus, lines, teacher)
 
 
@@ -58,7 +71,7 @@ def _labelled(corpus: Corpus, lines: Lines, teacher: Teacher | CoTraining) -> Ro
 
 def _with_seeds(labels: np.ndarray, mentions: Mentions) -> np.ndarray:
     """A seed has its type, or one of its types."""
-    given = (labels + 0.01) * mentions.seed
+    given = np.where(mentions.listed[:, None], 1, labels + 0.01) * mentions.seed
     return np.where(mentions.is_seed[:, None], given / (given.sum(axis=1, keepdims=True) + 1e-9), labels).astype(
         np.float32
     )
@@ -133,13 +146,17 @@ def _learned(state: Round, labels: np.ndarray) -> np.ndarray:
 def _boundary_weights(run: Run, state: Round, labels: np.ndarray, learned: np.ndarray) -> list[Row]:
     corpus, mentions = state.corpus, state.mentions
     names = name_list(corpus.written(mentions.spans[learned]) + run.listed, "learned")
-    named = (
-        ~mentions.term | (labels[:, :-1].max(axis=1) >= 0.5) | (corpus.tokens["usage"][mentions.spans[:, 1]] == UNSEEN)
-    )
+    named = ~mentions.term | (labels[:, :-1].max(axis=1) >= 0.5)
+    unseen = mentions.term & (corpus.tokens["usage"][mentions.spans[:, 1]] == UNSEEN)
+    new_words = (corpus.tokens["usage"] == UNSEEN) & (corpus.tokens["shape"] == LOWER)
+    if corpus.end > _ENOUGH_TOKENS and (named & unseen).sum() > 0.05 * new_words.sum():
+        named |= unseen  # so many new words are names that all are worth typing
     share = _BOUNDARY_TOKENS / max(corpus.end, 1)
     pages = chance(np.arange(len(corpus.pages))) < share * np.where(corpus.searched[:-1], 2, 0.8)
     among = np.flatnonzero(np.repeat(pages | (share >= 1), np.diff(corpus.reading.text.documents[:-1])))
-    return boundaries.fit(corpus.reading, mentions.spans[named], among, names, boundaries.by_capitals())
+    return boundaries.fit(
+        corpus.reading, mentions.spans[named], among, names, boundaries.by_capitals(_openers(run, corpus))
+    )
 
 
 def learn(run: Run, encoder: str | None) -> Result:
@@ -177,7 +194,8 @@ def finish(run: Run, state: Round, found_in: list[Tally]) -> Result:
 
     boundary_weights = _boundary_weights(run, state, labels, learned)
     result = Result(corpus, state.lines, mentions, labels, learned, rounds, boundary_weights, type_weights, held_out)
-    result.settings["floor"] = _FLOOR if len(learned) >= _NAMES_FOR_FLOOR and state.teacher.encoder else 0.0
+    if len(learned) >= _NAMES_FOR_FLOOR and state.teacher.encoder:  # a name without a capital never scores as high
+        result.settings["floor"] = round(_FLOOR * float(1 - terms.lower_case_shares(run.seeds).mean()), 2)
     if isinstance(state.teacher, Teacher):
         result.settings["encoder"], result.arrays["teacher"] = state.teacher.stored()
     return result

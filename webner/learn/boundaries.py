@@ -16,10 +16,14 @@ from webner.text.jit import kernel
 MAX_ROWS = 120_000
 _EPOCHS, _RATE = 3, 0.25
 _VISITS = 400_000  # tokens; a small corpus is passed over until so many have been seen
+_BY_PLACE = {("before", "^Aa/unseen"): (-14, 0, 0, -8), ("alone", "^Aa/unseen"): (0, 0, 0, 6)}  # Ask Ann Lee
 
 
-def by_capitals() -> list[Row]:
-    """A name is a run of capitalised words, less dates, titles and the common words that open sentences."""
+def by_capitals(openers: bool = True) -> list[Row]:
+    """A name is a run of capitalised words, less dates, titles and the common words that open sentences.
+
+    Unless `openers` is set, an unseen word that opens a sentence is no name by itself.
+    """
     rows: list[Row] = [("kind[0]", link, -2, -0.5, -2, -2, 0) for link in ("-", "&", "DOT", "a/particle")]
     for opening in ("", "^"):
         for shape in scan.SHAPES[scan.INNER :]:
@@ -28,6 +32,8 @@ def by_capitals() -> list[Row]:
                 scores = 4, 5, 4, 2
                 if code == describe.DATE or (opening and common):
                     scores = -5, -5, -5, -5
+                elif opening and code == describe.UNSEEN and not openers:
+                    scores = 4, 5, 4, -4
                 elif code == describe.RANK:
                     scores = -6, -6, 0, -3
                 elif code == describe.FUNCTION or shape == "I":
@@ -35,7 +41,9 @@ def by_capitals() -> list[Row]:
                 rows.append(("kind[0]", f"{opening}{shape}/{usage}", *scores, 0))
     rows = [(template, value, *(score - BASE for score in scores[:4]), 0) for template, value, *scores in rows]
     return rows + [
-        ("known[0] kind[0]", f"{match} {row[1]}", 0, 0, 0, 0, -BASE) for row in rows for match in features.MATCH_NAMES
+        ("known[0] kind[0]", f"{match} {kind}", *_BY_PLACE.get((match, kind), (0, 0, 0, 0)), -BASE)
+        for _, kind, *_ in rows
+        for match in features.MATCH_NAMES
     ]
 
 

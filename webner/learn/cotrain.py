@@ -12,6 +12,7 @@ from webner.text import features
 
 MAX_NAMES, _MENTIONS_PER_NAME = 16_000, 12
 _CLUSTERS, _SMALLEST_CLUSTER = 12, 30
+_SURE_TERM = 0.95
 _FIRST_STEP, _GROWTH = 5.0, 1.5
 _IMPORTANCE = {"word[-3]": 0.3, "word[+3]": 0.2, "word[+2]": 0.5, "word[-2]": 0.6, "topic": 0.15, "ngram": 0.12}
 _IMPORTANCE |= {"name": 0.0, "word[last]": 1.5, "length": 0.5}
@@ -25,8 +26,9 @@ def _unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
 class CoTraining:
     encoder = None
 
-    def __init__(self, corpus: Corpus, mentions: Mentions) -> None:
-        self.mentions = mentions
+    def __init__(self, corpus: Corpus, mentions: Mentions, lower_case: np.ndarray) -> None:
+        """`lower_case` says which types take names without a capital."""
+        self.mentions, self.lower_case = mentions, lower_case
         owners = mentions.names[mentions.heads]  # a short form's contexts count for its full name
         owners = np.where(mentions.is_seed, mentions.names, owners)
         worth = np.bincount(owners[mentions.kept], minlength=mentions.names.max() + 1) + 0.0
@@ -83,7 +85,7 @@ class CoTraining:
         """Each name's score for each type from the features that labelled names have, its own label left out."""
         counts = view.T @ labels
         sizes = counts.sum(axis=0) + 1e-9
-        shares = counts * (sizes[sizes > 1e-6].mean() / sizes) ** 0.7
+        shares = counts * (sizes.sum() / max((sizes > 1e-6).sum(), 1) / sizes) ** 0.7
         odds = np.log((shares + 0.05) / (shares.mean(axis=1, keepdims=True) + 0.05))
         return view @ odds.astype(np.float32) - 1e3 * (sizes < 1e-6)
 
@@ -92,11 +94,19 @@ class CoTraining:
         seeds = np.zeros((len(self.names), seed.shape[1]), bool)
         given = seed.any(axis=1) & (self.owners >= 0)
         seeds[self.owners[given]] = seed[given]
-        seeds = np.hstack([seeds, self._rivals(seeds)])
+        # Most terms are ordinary words, above all the most frequent.
+        terms = np.bincount(self.owners[self.mentions.term & (self.owners >= 0)], minlength=len(seeds)) * ~seeds.any(
+            axis=1
+        )
+        ordinary = (terms > 0) & (terms >= np.quantile(terms[terms > 0], 0.8) if terms.any() else False)
+        seeds = np.hstack([seeds, self._rivals(seeds), ordinary[:, None]])
+        barred = np.zeros(seeds.shape, np.float32)
+        barred[np.ix_(terms > 0, np.flatnonzero(~self.lower_case))] = 1e4
+        barred[terms == 0, -1] = 1e4
         fixed = 3 * seeds.astype(np.float32)
         labels, size, turn = fixed, _FIRST_STEP, 0
         while True:
-            votes = [self._votes(view, labels) for view in self.views]
+            votes = [self._votes(view, labels) - barred for view in self.views]
             if size > len(self.names):
                 break
             scores = votes[turn % 2] + 0.5 * votes[1 - turn % 2]
@@ -108,4 +118,6 @@ class CoTraining:
             size, turn = size * _GROWTH, turn + 1
         chances = special.softmax(1.5 * (votes[0] + votes[1]), axis=1)
         chances = np.add.reduceat(chances, np.arange(seed.shape[1]), axis=1)  # the rivals join "not a name"
+        unsure = (terms > 0) & (chances[:, :-1].max(axis=1) < _SURE_TERM)
+        chances[unsure] = np.eye(seed.shape[1])[-1]
         return np.where(self.owners[:, None] >= 0, chances[self.owners], 0).astype(np.float32)

@@ -7,6 +7,7 @@ from webner.learn.lines import filter_lines
 from webner.learn.mentions import find_mentions
 from webner.learn.result import Result
 from webner.learn.run import Run
+from webner.learn.runs import unseen_are_names
 from webner.text import features
 
 
@@ -24,4 +25,13 @@ def learn(run: Run) -> Result:
     every = [("length", str(length), *[50.0] * len(run.seeds.names)) for length in range(1, features.MAX_LENGTH + 1)]
     none = np.empty(0, np.int64)
     type_weights = [(*row, 0.0) for row in rows + every]
-    return Result(corpus, lines, mentions, mentions.seed * 1.0, none, none, boundaries.by_capitals(), type_weights)
+    return Result(
+        corpus,
+        lines,
+        mentions,
+        mentions.seed * 1.0,
+        none,
+        none,
+        boundaries.by_capitals(unseen_are_names(corpus.tokens)),
+        type_weights,
+    )

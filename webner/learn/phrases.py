@@ -164,10 +164,10 @@ def united(*groups: np.ndarray) -> np.ndarray:
     return np.stack([spans[starts, 0], reach[np.append(starts[1:], len(spans)) - 1]], axis=1)
 
 
-def find_phrases(corpus: Corpus, seeds: Sequence[str]) -> np.ndarray:
+def find_phrases(corpus: Corpus, seeds: Sequence[str], openers: bool) -> np.ndarray:
     """First and last token of each seed and of each capitalised name."""
     tokens, seed_text = corpus.tokens, scan.scan(seeds)
-    runs = find_runs(corpus.reading)
+    runs = find_runs(corpus.reading, openers)
     inside = covered(runs, len(tokens))
     runs = _without_titles(corpus, runs)
     quoted = _quoted(tokens, inside)

@@ -27,7 +27,13 @@ def is_proper(tokens: np.ndarray) -> np.ndarray:
     return (tokens["case"] >= scan.INNER) & (np.isin(tokens["usage"], PROPER_USAGES) | (tokens["case"] == scan.LETTER))
 
 
-def _capitalised(reading: Reading) -> np.ndarray:
+def unseen_are_names(tokens: np.ndarray) -> bool:
+    """Whether the pages are so many that a word they lack is about as likely a name as not."""
+    shapes = tokens["shape"][(tokens["usage"] == describe.UNSEEN) & (tokens["flags"] & scan.OPENING == 0)]
+    return bool((shapes == scan.TITLE).sum() > max(0.6 * (shapes == scan.LOWER).sum(), 1_000))
+
+
+def _capitalised(reading: Reading, openers: bool) -> np.ndarray:
     """The tokens whose capital means something. At a sentence's start, the word's habits elsewhere decide."""
     tokens = reading.text.tokens
     words, usage, flags = tokens["word"], tokens["usage"], tokens["flags"]
@@ -56,7 +62,8 @@ def _capitalised(reading: Reading) -> np.ndarray:
         ],
         [
             False,
-            joins | (balance(endings[at]) >= -2),
+            ~np.isin(after, reading.claims[:, 0]) & (joins | ((balance(endings[at]) >= -2) & openers))
+            | np.isin(at, reading.claims[:, 0]),
             True,
             joins,
             joins & ((pairs(paired(words[at], words[after])) > 0) | ~is_proper(tokens[after])),
@@ -115,9 +122,12 @@ def _runs(tokens: np.ndarray, capital: np.ndarray, shortened: np.ndarray) -> np.
     return runs[:count]
 
 
-def find_runs(reading: Reading) -> np.ndarray:
-    """First and last token of each run, with the hyphens, dots of initials and particles inside it."""
-    tokens, capital = reading.text.tokens, _capitalised(reading)
+def find_runs(reading: Reading, openers: bool = True) -> np.ndarray:
+    """First and last token of each run, with the hyphens, dots of initials and particles inside it.
+
+    `openers` says whether an unseen word that opens a sentence can be a run by itself.
+    """
+    tokens, capital = reading.text.tokens, _capitalised(reading, openers)
     at = np.flatnonzero(capital[:-1] & (tokens["size"][:-1] <= 4))
     words = tokens["word"][at]
     dotted = (tokens["word"][at + 1] == _DOT) & (tokens["flags"][at + 1] & scan.GLUED > 0)

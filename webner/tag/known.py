@@ -127,6 +127,11 @@ def match(tokens: np.ndarray, atoms: np.ndarray, names: Names) -> np.ndarray:
         if level == FIXED and rejected < firmest and (within or _runs_on(tokens, first, firmest)):
             level = SEED
         if longest >= 0 and first > marked:
+            opens = (
+                first > marked + 1 and tokens[first - 1].flags & scan.OPENING and not tokens[first].flags & scan.LINE
+            )
+            if opens and (longest > first or firmest >= 0):
+                atoms[first - 1, KNOWN] = _MATCH_ATOMS[5]
             marked = longest
             for at in range(first, longest + 1):
                 role = 4 if first == longest else 1 if at == first else 3 if at == longest else 2

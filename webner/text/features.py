@@ -51,7 +51,7 @@ _LAST = 9
 MAX_LENGTH = 5  # longer spans have this length too
 _LENGTHS = np.array([atom(str(length)) for length in range(1, MAX_LENGTH + 1)])
 _SEEDS = np.array([atom(name) for name in TEMPLATES])
-MATCH_NAMES = ("NO", "first", "middle", "last", "alone")
+MATCH_NAMES = ("NO", "first", "middle", "last", "alone", "before")  # a token's place in a known name
 _CONSTANTS = {int(atom(name)): name for name in (*KIND_NAMES, *MATCH_NAMES, "NUM", "EDGE", "DOT", "DASH")}
 
 
