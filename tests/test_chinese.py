@@ -13,6 +13,7 @@ from test_tagging_docs import blocks
 from tokenizers import BertWordPieceTokenizer
 
 import webner
+from webner.collect.page import Page
 from webner.encoder import files
 from webner.learn import teacher
 from webner.learn.unspaced import segment
@@ -51,7 +52,7 @@ def pages(tmp_path_factory):
     pick, path = random.Random(0).choice, tmp_path_factory.mktemp("chinese") / "pages.jsonl"
     names = {"PER": PEOPLE, "LOC": PLACES, "ORG": BODIES}
     with path.open("w", encoding="utf-8") as file:
-        for kind, title in [(kind, name) for kind in names for name in names[kind]] * 2:
+        for kind, title in [(key, name) for key, choices in names.items() for name in choices] * 2:
             text = pick([line for line in SENTENCES if line.startswith(f"{{{kind}}}")]).replace(f"{{{kind}}}", title)
             text += "".join(pick(MARKS) + pick(SENTENCES) for _ in range(6))
             for other, choices in names.items():
@@ -82,6 +83,12 @@ def test_names_that_are_no_seeds_are_learned(chinese):
 
 def test_a_feature_word_ends_a_name_that_no_page_has(chinese):
     assert found(chinese, "她毕业以后加入长沙电力公司，负责研究工作。") == [("长沙电力公司", "ORG")]
+
+
+def test_held_out_seeds_estimate_the_quality(chinese):
+    quality = {row.type: row for row in webner.KnowledgeBase(chinese.path).info().types}
+    assert {kind: row.held_out for kind, row in quality.items()} == {kind: len(SEEDS[kind]) for kind in SEEDS}
+    assert quality["LOC"].recall > 0.5
 
 
 def test_common_words_are_no_names(chinese):
@@ -166,3 +173,26 @@ def test_accurate_tagging_consults_the_teacher(pages, encoder, tmp_path, monkeyp
     assert tagger.tag("") == []
     monkeypatch.setattr("webner.accurate._SURE_OF_TYPE", 2)
     assert tagger.analyse(["王志强出生于杭州。"]).evidence["encoder"].any(axis=1).all()
+
+
+class Library:
+    """A search provider over some pages, which notes what it is asked."""
+
+    name = "library"
+
+    def __init__(self, records):
+        self.pages = [Page(f"https://library.example/{at}", **record) for at, record in enumerate(records)]
+        self.asked = set()
+
+    def search(self, query):
+        self.asked.add(query.phrase)
+        return [page for page in self.pages if query.phrase in page.text][: query.limit]
+
+
+def test_learned_names_are_searched_for_unless_only_a_corpus_has_them(pages, tmp_path):
+    records = [json.loads(line) for line in pages.read_text().splitlines()]
+    library = Library([record for record in records if "昆明" not in record["text"]])
+    tagger = webner.train(tmp_path / "kb.db", seeds=SEEDS, corpus=pages, search=library, encoder=False, cache=tmp_path)
+    assert found(tagger, "他们从昆明出发，前往长沙参观。") == [("昆明", "LOC"), ("长沙", "LOC")]
+    assert "长沙" in library.asked
+    assert "昆明" not in library.asked

@@ -2,31 +2,45 @@
 
 import logging
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
+from webner.collect.page import Query
 from webner.learn import boundaries
 from webner.learn.corpus import Corpus, name_list
 from webner.learn.distil import distil
+from webner.learn.examples import Row
 from webner.learn.lines import filter_lines
 from webner.learn.mentions import find_mentions, keys_of, mean_by
 from webner.learn.result import MAX_NAMES, Result
 from webner.learn.run import Run
 from webner.learn.runs import covered
-from webner.learn.tally import Tally, chance, distinct, paired
+from webner.learn.tally import Tally, chance, distinct, paired, ranks
 from webner.learn.unspaced import compounds, segment, spelling, vocabulary
 from webner.learn.unspaced.wordtypes import WordTeacher
 from webner.text import describe, hashing, scan
 
 log = logging.getLogger(__name__)
-_DIVISIONS = 2
+_DIVISIONS, _FOLDS, _SURE = 2, 3, 0.8
+_LATER_ROUNDS, _SEARCHES, _PAGES_PER_SEARCH = 2, 120, 8  # while the pages hold less than the boundary weights can use
 _PLAIN_WORDS = 0.15  # examples of "not a name" for the type weights, for each distinct name
 _BOUNDARY_TOKENS = 4_000_000
 # A character's usage says how often it stands in a name, as a word's says how often it has a capital.
 _USAGES = {0.85: describe.PROPER, 0.6: describe.CAPITAL, 0.3: describe.MIXED, 0.08: describe.COMMON, -1: describe.PLAIN}
 
 
-def divided(
+class Round(NamedTuple):
+    corpus: Corpus
+    text: segment.Characters
+    plain: np.ndarray  # the first division into words
+    words: vocabulary.Vocabulary
+    seed: np.ndarray  # per word, the types that list it as a seed
+    teacher: WordTeacher
+    labels: np.ndarray
+
+
+def _divided(
     tokens: np.ndarray, text: segment.Characters, plain: np.ndarray, words: vocabulary.Vocabulary, labels: np.ndarray
 ) -> np.ndarray:
     """Divide the text again, now into plain words, known names and new names; then once more with what that shows."""
@@ -74,7 +88,7 @@ def _with_usages(corpus: Corpus, names: np.ndarray) -> Corpus:
     return replace(corpus, reading=corpus.reading._replace(atoms=atoms))
 
 
-def fitted(run: Run, corpus: Corpus, words: np.ndarray, names: np.ndarray) -> Result:
+def _fitted(run: Run, corpus: Corpus, words: np.ndarray, names: np.ndarray) -> Result:
     """The weights that find these `names`, and that reject a sample of the other `words`."""
     names, none = _with_seeds(corpus, names), len(run.seeds.names)
     corpus = _with_usages(corpus, names)
@@ -107,24 +121,66 @@ def fitted(run: Run, corpus: Corpus, words: np.ndarray, names: np.ndarray) -> Re
     )
 
 
-def learn(run: Run, encoder: str | None) -> Result:
-    corpus = run.first_pages()
+def _queries(run: Run, state: Round, asked: set[str]) -> list[Query]:
+    """Searches for the surest new names of each type. One that only a corpus has shown stays on this machine."""
+    corpus, words, kinds = state.corpus, state.words, state.labels.argmax(axis=1)
+    sure = np.flatnonzero((state.labels[:, :-1].max(axis=1) > _SURE) & ~state.seed.any(axis=1) & ~words.phrase)
+    sure = sure[np.array([name not in asked for name in corpus.written(words.spans[sure])], bool)]
+    sure = sure[ranks(kinds[sure], words.spread[sure] + chance(words.keys[sure])) < _SEARCHES / len(run.seeds.names)]
+    public = "\n".join(page.text for page in corpus.pages if not page.local)
+    descriptions = [run.seeds.descriptions[kind] for kind in run.seeds.names]
+    return [
+        Query(name, descriptions[kind], _PAGES_PER_SEARCH, name not in public)
+        for name, kind in zip(corpus.written(words.spans[sure]), kinds[sure], strict=True)
+    ]
+
+
+def _held_out(run: Run, state: Round) -> list[Row]:
+    """What the teacher makes of each seed when a third of the seeds, itself among them, are withheld."""
+    seeds, types = np.flatnonzero(state.seed[:, :-1].any(axis=1) & state.teacher.common), [*run.seeds.names, None]
+    kinds, names = state.seed[seeds].argmax(axis=1), state.corpus.written(state.words.spans[seeds])
+    folds = np.where(np.bincount(kinds)[kinds] > 1, ranks(kinds, chance(state.words.keys[seeds])) % _FOLDS, -1)
+    rows = []
+    for fold in range(_FOLDS):
+        rest = state.seed.copy()
+        rest[seeds[folds == fold]] = False
+        labels = state.teacher.taught(rest)[seeds]
+        for at in np.flatnonzero(folds == fold):
+            rows.append(
+                (names[at], types[kinds[at]], types[labels[at].argmax()], round(float(labels[at, kinds[at]]), 3))
+            )
+    return sorted(rows, key=lambda row: row[:2])
+
+
+def _teach(run: Run, corpus: Corpus, encoder: str | None) -> Round:
     log.info("Finding the words.")
-    tokens, text = corpus.tokens, segment.characters(corpus.tokens)
-    plain, longer = segment.first_divisions(tokens, text)
+    text = segment.characters(corpus.tokens)
+    plain, longer = segment.first_divisions(corpus.tokens, text)
     words = vocabulary.describe(corpus, text, plain, longer)
     seed = np.stack(
         [np.isin(words.keys, keys_of(names)) for names in (*run.seeds.names.values(), run.rejected)], axis=1
     )
     log.info("Typing %s words.", f"{len(words.keys):,}")
     teacher = WordTeacher(run, corpus, text, words, seed, encoder)
-    labels = teacher.label(seed)
+    return Round(corpus, text, plain, words, seed, teacher, teacher.label(seed))
+
+
+def learn(run: Run, encoder: str | None) -> Result:
+    state, asked = _teach(run, run.first_pages(), encoder), set[str]()
+    for _ in range(_LATER_ROUNDS):
+        queries = _queries(run, state, asked) if state.corpus.end < _BOUNDARY_TOKENS else []
+        asked.update(query.phrase for query in queries)
+        if not (queries and run.search(queries)):
+            break
+        state = _teach(run, run.read(), encoder)
     log.info("Marking the names.")
-    found = divided(tokens, text, plain, words, labels)
-    models = words.titled | (labels[:, :-1].max(axis=1) > 0.8)
-    names = compounds.join(tokens, text, found, plain, words.spans[models], labels[models])
+    corpus, text, plain, words, _, teacher, labels = state
+    found = _divided(corpus.tokens, text, plain, words, labels)
+    models = words.titled | (labels[:, :-1].max(axis=1) > _SURE)
+    names = compounds.join(corpus.tokens, text, found, plain, words.spans[models], labels[models])
     log.info("Fitting the weights.")
-    result = fitted(run, corpus, found, names)
+    result = _fitted(run, corpus, found, names)
+    result.held_out = _held_out(run, state)
     if encoder:
         result.settings["encoder"], result.arrays["teacher"] = encoder, teacher.judge(labels)._asdict()
     return result
