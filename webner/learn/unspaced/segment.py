@@ -74,7 +74,7 @@ def free_strings(text: Characters) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     keys, total = text.words[places], len(places)
     counts_at: list[np.ndarray] = []  # per length, the count of the string at each place
     left_at, right_at = np.zeros(size + 1, np.float32), np.zeros(size + 1, np.float32)
-    spans, scores, totals = [np.empty((0, 2), np.int64)], [np.empty(0)], [np.empty(0)]
+    spans, scores, totals = [np.empty((0, 2), np.int64)], [np.empty(0)], [np.empty(0, np.int64)]
     for length in range(1, _LONGEST_WORD + 1):
         if not len(places):
             break

@@ -36,7 +36,7 @@ def _grow(vectors: np.ndarray, seed: np.ndarray, hints: np.ndarray, able: np.nda
     labels = np.tile(classes[-1], (len(seed), 1))
     for turn in range(_ROUNDS):
         targets = np.select(
-            [seed.any(axis=1)[:, None], hints.any(axis=1)[:, None]], [_SEED_WEIGHT * seed, hints], labels
+            [part.any(axis=1, keepdims=True) for part in (seed, hints)], [_SEED_WEIGHT * seed, hints], labels
         )
         sizes = targets.sum(axis=0) + 1e-9
         even = sizes[-1] / sizes[:-1]  # names count extra, since many are still among the other words
