@@ -37,3 +37,17 @@ def shared():
     if not (folder / "gold").is_dir():
         pytest.skip("../shared is absent")
     return folder
+
+
+@pytest.fixture(scope="session")
+def encoder_cache(tmp_path_factory):
+    """A cache folder that holds the default encoder, which is downloaded if need be."""
+    from webner.encoder import files
+    from webner.errors import EncoderError
+
+    folder = tmp_path_factory.mktemp("encoder")
+    try:
+        files.prepare(files.ENGLISH, folder)
+    except EncoderError as error:
+        pytest.skip(str(error))
+    return folder

@@ -31,9 +31,12 @@ def spans(tagger, text):
     return [(entity.type, entity.start, entity.end) for entity in entities]
 
 
-@pytest.fixture(scope="module", params=["bootstrap", "paper"])
+@pytest.fixture(scope="module", params=["with the encoder", "without"])
 def model(request, tmp_path_factory):
-    return train(tmp_path_factory.mktemp("hard"), SEEDS, method=request.param)
+    if request.param == "without":
+        return train(tmp_path_factory.mktemp("hard"), SEEDS)
+    options = {"corpus": DEMO / "articles.jsonl", "cache": request.getfixturevalue("encoder_cache")}
+    return webner.train(tmp_path_factory.mktemp("hard") / "kb.db", seeds=SEEDS, **options)
 
 
 @pytest.mark.parametrize(

@@ -104,7 +104,7 @@ def test_the_line_filters(paper, lives):
 def test_the_summary_names_weak_seeds(tmp_path, lives, caplog):
     with caplog.at_level(logging.INFO, "webner"):
         train(tmp_path, {"PER": PEOPLE, "LOC": ["Oslo", "Zzyqua"]}, lives, method="paper")
-    for part in ("Pages kept: 1", "Mentions: LOC 3, PER 21", "never found: Zzyqua", "fewer than 7 seeds: LOC"):
+    for part in ("Pages kept: 1", "Mentions: LOC 4, PER 21", "never found: Zzyqua", "fewer than 7 seeds: LOC"):
         assert part in caplog.text
 
 
@@ -116,7 +116,7 @@ def test_bootstrapping_learns_names_with_their_sources(trained):
 
 
 def test_short_forms_and_acronyms_follow_their_full_names(tagger):
-    text = "Dr Ilse Varga of the Northern Grain Council spoke. Many people work in Varga. Some flew to NGC."
+    text = "Ms Ilse Varga said that the Northern Grain Council had met. Many people work in Varga. Some flew to NGC."
     types = dict(found(tagger, text))
     assert types["Varga"] == types["Ilse Varga"] == "PER"
     assert types["NGC"] == types["Northern Grain Council"] == "ORG"
@@ -152,7 +152,7 @@ class Archive:
 
     def search(self, query):
         self.asked.append(query.phrase)
-        return [page for page in self.pages if query.phrase in page.text][:1]
+        return [page for page in self.pages if query.phrase in page.text][-1:]
 
 
 def test_new_names_are_searched_for(tmp_path):
@@ -164,7 +164,7 @@ def test_new_names_are_searched_for(tmp_path):
 
 def test_pages_that_lead_away_from_the_seeds_are_left_out(tmp_path, monkeypatch, caplog):
     whole = train(tmp_path, corpus=(), search=Archive(), delay=0).settings["summary"]["pages_kept"]
-    monkeypatch.setattr(bootstrap, "_recognition", lambda state: 1 / len(state.corpus.pages) * whole)
+    monkeypatch.setattr(bootstrap, "_recognition", lambda state: -len(state.corpus.pages))
     with caplog.at_level(logging.INFO, "webner"):
         guarded = train(tmp_path, corpus=(), search=Archive(), delay=0).settings["summary"]["pages_kept"]
     assert "led away from the seeds" in caplog.text

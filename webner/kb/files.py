@@ -127,6 +127,7 @@ def building(path: Path) -> Iterator[sqlite_utils.Database]:
             schema.migrations.apply(db)
             with connection:
                 connection.execute("BEGIN")
+                connection.execute("UPDATE _sqlite_migrations SET applied_at = ''")  # the same input, the same bytes
                 yield db
             if not in_use(path):
                 _swap(draft, path)

@@ -1,12 +1,13 @@
 """Boundary weights: those of the paper's rule, and those fitted to spans as a conditional random field."""
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 
 from webner.learn import examples
 from webner.learn.examples import Row
-from webner.learn.runs import covered
+from webner.learn.runs import PROPER_USAGES, covered
 from webner.tag import detect, known
 from webner.tag.analysis import Reading
 from webner.tag.detect import BASE, CANDIDATE, MIDDLE, OUTSIDE, marginals
@@ -40,11 +41,18 @@ def by_capitals(openers: bool = True) -> list[Row]:
                     scores = 0, 5, 2, -3 if shape != "A" else 2
                 rows.append(("kind[0]", f"{opening}{shape}/{usage}", *scores, 0))
     rows = [(template, value, *(score - BASE for score in scores[:4]), 0) for template, value, *scores in rows]
-    return rows + [
-        ("known[0] kind[0]", f"{match} {kind}", *_BY_PLACE.get((match, kind), (0, 0, 0, 0)), -BASE)
-        for _, kind, *_ in rows
-        for match in features.MATCH_NAMES
-    ]
+    propers = [f"Aa/{describe.USAGES[code]}" for code in PROPER_USAGES[:-1]]
+    described = product(("Aa/common", "Aa/lower"), propers, propers)  # Engineer Ann Lee
+    titles = [("kind[0] kind[+1] kind[+2]", " ".join(kinds), -9, -9, -9, -9, 0) for kinds in described]
+    return (
+        rows
+        + titles
+        + [
+            ("known[0] kind[0]", f"{match} {kind}", *_BY_PLACE.get((match, kind), (0, 0, 0, 0)), -BASE)
+            for _, kind, *_ in rows
+            for match in features.MATCH_NAMES
+        ]
+    )
 
 
 def roles_of(spans: np.ndarray, size: int) -> np.ndarray:

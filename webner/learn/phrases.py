@@ -22,7 +22,7 @@ def _without_titles(corpus: Corpus, runs: np.ndarray) -> np.ndarray:
     tokens, titles = corpus.tokens, corpus.titles
     inside = np.flatnonzero(covered(runs, len(tokens)))
     leading = inside[np.isin(tokens["word"][inside], titles.leading)]
-    affected = (runs[:, 1] - runs[:, 0] > 1) & np.isin(tokens["word"][runs[:, 1] - 1], titles.given)
+    affected = (runs[:, 1] - runs[:, 0] > 1) & is_proper(tokens[runs[:, 1] - 1]) & is_proper(tokens[runs[:, 1]])
     affected[runs[:, 0].searchsorted(leading, "right") - 1] = True
     places = np.flatnonzero(covered(runs[affected], len(tokens)))
     chosen = tokens[places]
@@ -43,8 +43,10 @@ def _without_titles(corpus: Corpus, runs: np.ndarray) -> np.ndarray:
             full = rest < last and given[rest] and (proper[last] or last == rest + 1)
             surname = at > first and given[at - 1]
             described = ordinary[at] and not given[at] and last == rest + 1 and proper[rest] and proper[last]
-            if ((leads[at] or described) and full) or (
-                rank[at] and not surname and (rest > last or proper[last] or short[at])
+            if (
+                described
+                or (leads[at] and full)
+                or (rank[at] and not surname and (rest > last or proper[last] or short[at]))
             ):
                 cut = at
         if cut < 0:

@@ -15,7 +15,7 @@ from webner.learn.tally import numbered, paired
 from webner.learn.unspaced.segment import is_unspaced
 from webner.seeds import Seeds
 
-_PENALTY = 5e-4
+_PENALTY, _LEAST_LIKENESS = 5e-4, 0.65
 _CATCH_ALL_HANDICAP = 1.0  # its seeds have little in common, so it would take whatever is unfamiliar
 
 
@@ -35,7 +35,7 @@ class Teacher:
         self.encoder = model.load(files.prepare(source, run.cache))
         self.asked = questions.choose(corpus, mentions, budget)
         spans = mentions.spans[self.asked]
-        names, self.lower = corpus.written(spans), judge.uncapitalised(corpus.tokens, spans)
+        names, self.lower = corpus.written(spans), judge.uncapitalised(corpus.tokens, spans) | mentions.term[self.asked]
         ask = partial(memory.states, source, run.cache, pool=run.pool)
         states = judge.states_of(ask, questions.prompts(corpus, mentions, self.asked), names, self.lower)
         self.centre = states.mean(axis=0)
@@ -53,11 +53,14 @@ class Teacher:
             judge.likeness(vectors[names == name], np.delete(exemplars, at, axis=0)).mean()
             for at, name in enumerate(own)
         ]
+        if len(own) <= judge.NEIGHBOURS:  # too few to compare with each other
+            exemplars, seeds = np.resize(exemplars[: max(len(own), 1)], exemplars.shape), []
         others = judge.likeness(vectors[self.mentions.term[self.asked]][::5], exemplars)
+        typical = max(float(np.median(seeds or [0])), _LEAST_LIKENESS)
         return exemplars, (
             float(np.median([0, *others])),
-            float(np.median(seeds or [1])),
-            float(self.answers.rarity[seed].sum() / max(seed.sum(), 1)),
+            typical,
+            self.answers.rarity[seed].sum() / max(seed.sum(), 1),
         )
 
     def judge(self, seed: np.ndarray) -> judge.Judge:

@@ -47,7 +47,7 @@ AROUND = np.array([name in (*_AROUND, "topic") for name in TEMPLATES])  # the co
 NGRAM_SIZES = (3, 7)
 _NGRAM_LETTERS, _INSIDE_WORDS, _TOPIC_WORDS = 48, 12, 12
 MAX_FEATURES = 320  # of one span
-_LAST = 9
+_LAST, _FIRST_WORD = 9, TEMPLATES.index("word[0]")
 MAX_LENGTH = 5  # longer spans have this length too
 _LENGTHS = np.array([atom(str(length)) for length in range(1, MAX_LENGTH + 1)])
 _SEEDS = np.array([atom(name) for name in TEMPLATES])
@@ -123,7 +123,8 @@ def span_keys(
     low, high = window(tokens, first, last, _TOPIC_WORDS)
     count = 0
     for template in range(FIRST_TYPE, INSIDE):
-        count = _note(keys, trace, count, key(template, atoms, first, last, low, high), template, first, last)
+        if first < last or template != _FIRST_WORD:  # Paris says little of Paris Holloway
+            count = _note(keys, trace, count, key(template, atoms, first, last, low, high), template, first, last)
     for at in range(first, min(last + 1, first + _INSIDE_WORDS)):
         count = _note(keys, trace, count, key(INSIDE, atoms, at, at, at, at), INSIDE, at, at)
     for at in range(low, high + 1):
