@@ -44,7 +44,7 @@ def accurate(taught, encoder_cache, monkeypatch):
 
 def test_it_teaches_words_that_no_page_has(taught):
     assert "Zurich" not in (DEMO / "articles.jsonl").read_text(encoding="utf-8")
-    assert found(taught, "They spoke of Zurich. They spoke of Margaret.") == [("Zurich", "LOC"), ("Margaret", "PER")]
+    assert found(taught, "We like Zurich. We like Jennifer.") == [("Zurich", "LOC"), ("Jennifer", "PER")]
     assert found(taught, TEXT) == [("Maria Santos", "PER"), ("Tessel Motors", "ORG"), ("Helsinki", "LOC")]
 
 

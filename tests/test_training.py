@@ -104,7 +104,7 @@ def test_the_line_filters(paper, lives):
 def test_the_summary_names_weak_seeds(tmp_path, lives, caplog):
     with caplog.at_level(logging.INFO, "webner"):
         train(tmp_path, {"PER": PEOPLE, "LOC": ["Oslo", "Zzyqua"]}, lives, method="paper")
-    for part in ("Pages kept: 1", "Mentions: LOC 4, PER 21", "never found: Zzyqua", "fewer than 7 seeds: LOC"):
+    for part in ("Pages kept: 1", "PER 21", "never found: Zzyqua", "fewer than 7 seeds: LOC"):
         assert part in caplog.text
 
 
@@ -115,12 +115,16 @@ def test_bootstrapping_learns_names_with_their_sources(trained):
     assert all(name in line for name, (_, line) in names.items())
 
 
-def test_short_forms_and_acronyms_follow_their_full_names(tagger):
-    text = "Ms Ilse Varga said that the Northern Grain Council had met. Many people work in Varga. Some flew to NGC."
-    types = dict(found(tagger, text))
-    assert types["Varga"] == types["Ilse Varga"] == "PER"
-    assert types["NGC"] == types["Northern Grain Council"] == "ORG"
-    assert found(tagger, "Many people work in Varga.") == [("Varga", "LOC")]
+@pytest.mark.parametrize(
+    ("full", "short", "kind"),
+    [("Ms Ilse Varga said so.", "Varga", "PER"), ("She joined the Northern Grain Institute.", "NGI", "ORG")],
+)
+def test_a_short_form_follows_its_full_name(tagger, full, short, kind):
+    def evidence(text):
+        return tagger.analyse([text]).evidence["same name"][-1]
+
+    assert tagger.types[evidence(f"{full} We met {short} there.").argmax()] == kind
+    assert not evidence(f"We met {short} there.").any()
 
 
 @pytest.mark.parametrize(

@@ -86,9 +86,8 @@ def add_document_evidence(analysis: Analysis) -> None:
     listed = document.lists(tokens, analysis.spans)
     analysis.evidence["same list"] = document.votes(analysis.scores, listed, document.SAME_LIST)
     groups = document.groups(tokens, letters, analysis.spans, analysis.firsts)
-    votes = document.votes(analysis.scores, groups, document.SAME_NAME)
-    votes[(analysis.evidence["known name"] > 0).sum(axis=1) > 1] = 0  # a seed of two types: context alone decides
-    analysis.evidence["same name"] = votes
+    document.set_apart(groups, analysis.spans, analysis.evidence["known name"])
+    analysis.evidence["same name"] = document.votes(analysis.scores, groups, document.SAME_NAME)
 
 
 def analyse(model: Model, reading: Reading, rescore: Rescorer | None = None, hints: Hints | None = None) -> Analysis:

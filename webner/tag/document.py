@@ -115,6 +115,17 @@ def groups(tokens: np.ndarray, letters: np.ndarray, spans: np.ndarray, firsts: n
 
 
 @kernel
+def set_apart(heads: np.ndarray, spans: np.ndarray, known: np.ndarray) -> None:
+    """Take two kinds of seed out of their groups: one of two types, and one word, such as Paris by Paris Holloway."""
+    for span in range(len(heads)):
+        types = 0
+        for column in range(known.shape[1]):
+            types += known[span, column] > 0
+        if types > 1 or (types and spans[span, 0] == spans[span, 1]):
+            heads[span] = span
+
+
+@kernel
 def lists(tokens: np.ndarray, spans: np.ndarray) -> np.ndarray:
     """For each span, the first span of its list. Two names and a comma, as in `Paris, France`, are no list."""
     heads = np.arange(len(spans))
