@@ -156,7 +156,7 @@ class Archive:
 
     def search(self, query):
         self.asked.append(query.phrase)
-        return [page for page in self.pages if query.phrase in page.text][-1:]
+        return [page for page in self.pages if query.phrase in page.text][: 1 if len(self.asked) <= 30 else None]
 
 
 def test_new_names_are_searched_for(tmp_path):

@@ -41,25 +41,19 @@ def by_capitals(openers: bool = True) -> list[Row]:
                     scores = 0, 5, 2, -3 if shape != "A" else 2
                 rows.append(("kind[0]", f"{opening}{shape}/{usage}", *scores, 0))
     rows = [(template, value, *(score - BASE for score in scores[:4]), 0) for template, value, *scores in rows]
-    rows_of_terms: list[Row] = []
-    for role, match in enumerate(detect.ROLES):  # a known name needs no capital
-        odds = [2 - BASE if role == other else 0 for other in range(4)]
-        rows_of_terms += [
-            ("known[0] kind[0]", f"{match} a/{usage}", *odds, -BASE) for usage in ("unseen", "lower", "common")
-        ]
+    by_place = [
+        ("known[0] kind[0]", f"{match} {kind}", *_BY_PLACE.get((match, kind), (0, 0, 0, 0)), -BASE)
+        for _, kind, *_ in rows
+        for match in features.MATCH_NAMES
+    ]
+    lower_case = [  # a known name needs no capital
+        ("known[0] kind[0]", f"{match} a/{usage}", *((2 - BASE) * (match == role) for role in detect.ROLES), -BASE)
+        for match, usage in product(detect.ROLES, ("unseen", "lower", "common"))
+    ]
     propers = [f"Aa/{describe.USAGES[code]}" for code in PROPER_USAGES[:-1]]
-    described = product(("Aa/common", "Aa/lower"), propers, propers)  # Engineer Ann Lee
+    described = product(("Aa/common", "Aa/lower", *["^Aa/unseen"] * (not openers)), propers, propers)  # Analyst Ann Lee
     titles = [("kind[0] kind[+1] kind[+2]", " ".join(kinds), -9, -9, -9, -9, 0) for kinds in described]
-    return (
-        rows
-        + titles
-        + rows_of_terms
-        + [
-            ("known[0] kind[0]", f"{match} {kind}", *_BY_PLACE.get((match, kind), (0, 0, 0, 0)), -BASE)
-            for _, kind, *_ in rows
-            for match in features.MATCH_NAMES
-        ]
-    )
+    return [*rows, *by_place, *lower_case, *titles]
 
 
 def roles_of(spans: np.ndarray, size: int) -> np.ndarray:

@@ -52,6 +52,9 @@ def _capitalised(reading: Reading, openers: bool) -> np.ndarray:
     at = np.flatnonzero(opening)
     after = np.minimum(at + 1, len(tokens) - 1)
     joins = capital[after] & (flags[after] & scan.LINE == 0) & (after > at)
+    beyond = np.minimum(at + 2, len(tokens) - 1)
+    described = joins & capital[beyond] & is_proper(tokens[beyond]) & (not openers)  # Analyst Ann Lee
+    plausible = ~np.isin(after, reading.claims[:, 0]) & ~described & (joins | ((balance(endings[at]) >= -2) & openers))
     capital[at] = np.select(
         [
             usage[at] == describe.FUNCTION,
@@ -62,8 +65,7 @@ def _capitalised(reading: Reading, openers: bool) -> np.ndarray:
         ],
         [
             False,
-            ~np.isin(after, reading.claims[:, 0]) & (joins | ((balance(endings[at]) >= -2) & openers))
-            | np.isin(at, reading.claims[:, 0]),
+            plausible | np.isin(at, reading.claims[:, 0]),
             True,
             joins,
             joins & ((pairs(paired(words[at], words[after])) > 0) | ~is_proper(tokens[after])),
