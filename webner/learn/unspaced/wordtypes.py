@@ -112,7 +112,11 @@ class WordTeacher:
         )
 
     def _by_likeness(self, seed: np.ndarray) -> np.ndarray:
-        """Labels for the titles with no encoder: the types grow at one pace, and the least clear titles get none."""
+        """Labels for the titles with no encoder, from the seeds and the widespread names. Unclear titles get none."""
+        common, seed = self.common, seed.copy()
+        hints = np.outer(self.words.generic[common], np.eye(seed.shape[1], dtype=np.float32)[-1])
+        grown = _grow(self.counted[common], seed[common], hints, np.ones(1)) > 0.6
+        seed[common] |= grown & ~seed[common].any(axis=1, keepdims=True)
         chosen = self.titles | seed[:, :-1].any(axis=1)
         vectors, given = np.hstack([self.spelt[chosen], 0.5 * self.counted[chosen]]), seed[chosen, :-1]
         labels = np.zeros(given.shape, np.float32)
