@@ -13,7 +13,9 @@ from contextlib import ExitStack, closing
 
 import pytest
 from click.testing import CliRunner
+from conftest import DEMO
 
+import webner
 from webner import workers
 from webner.cli import main
 from webner.errors import InputError, WebnerError
@@ -176,6 +178,12 @@ def test_a_cluster_that_loses_a_worker_loses_nothing_and_a_lost_scheduler_is_nam
 
     with pytest.raises(WebnerError, match="Lost the Dask scheduler"):
         tag_files(kb, archive, Stopping(), scheduler=address)
+
+
+def test_training_on_a_cluster_gives_the_same_file(trained, cluster, tmp_path):
+    sources = {"seeds": DEMO / "seeds.toml", "corpus": DEMO / "articles.jsonl", "cache": tmp_path / "cache"}
+    tagger = webner.train(tmp_path / "kb.db", encoder=False, scheduler=cluster[0], **sources)
+    assert tagger.path.read_bytes() == trained.read_bytes()
 
 
 def test_the_scheduler_keeps_no_finished_batches(kb, archive, cluster, monkeypatch):
