@@ -4,11 +4,9 @@ import shutil
 from pathlib import Path
 
 import pytest
+from places import DEMO, ROOT
 
 import webner
-
-ROOT = Path(__file__).parent.parent
-DEMO = ROOT / "scripts" / "demo_site"
 
 
 @pytest.fixture(scope="session")

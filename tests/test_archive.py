@@ -13,7 +13,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 from click.testing import CliRunner
-from conftest import DEMO
+from places import DEMO
 
 import webner
 from webner import workers

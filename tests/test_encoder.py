@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 import pytest
-from conftest import DEMO
+from places import DEMO
 
 import webner
 from webner.encoder import files, model

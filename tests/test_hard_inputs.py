@@ -5,7 +5,7 @@ import logging
 import tracemalloc
 
 import pytest
-from conftest import DEMO
+from places import DEMO
 
 import webner
 from webner.seeds import read_seeds

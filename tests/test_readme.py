@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from conftest import DEMO
+from places import DEMO
 from test_tagging_docs import blocks
 
 import webner

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 from click.testing import CliRunner
-from conftest import DEMO
+from places import DEMO
 
 import webner
 from webner.cli import main
