@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
 from webner.collect.cache import cache_folder
 from webner.collect.collector import Collector
 from webner.collect.sources import Sources
@@ -58,7 +60,8 @@ def train(
     files.check_replaceable(path)
     cache = cache_folder(sources.cache)
     source = teacher.choose_encoder(encoder, seeds, cache) if method == "bootstrap" and collects else None
-    with executor(jobs, scheduler) as pool, ExitStack() as stack:
+    # The matrices are too small to gain from threads, which would also make the sums depend on the number of cores.
+    with threadpool_limits(1, "blas"), executor(jobs, scheduler) as pool, ExitStack() as stack:
         collector = Collector(sources, pool)
         if collects:  # unopened, it has no source and yields no page
             stack.enter_context(collector)
