@@ -11,7 +11,7 @@ import pytest
 PACKAGE = Path(__file__).parent.parent / "webner"
 BASE = {"errors", "progress", "seeds", "workers"}  # any part may import these
 STAGES = {"text", "kb", "collect", "encoder", "tag", "rules"}
-PUBLIC = {"__init__", "accurate", "api", "evaluate", "export", "knowledge"}
+PUBLIC = {"__init__", "accurate", "api", "evaluate", "export", "knowledge", "tagger"}
 MAY_IMPORT = {
     **dict.fromkeys(BASE, {"errors"}),
     "text": BASE,

@@ -10,7 +10,7 @@ from webner.tag.entity import DetailedEntity, Entity
 if TYPE_CHECKING:
     from webner.knowledge import KnowledgeBase
     from webner.rules.relations import Relation, RelationFinder
-    from webner.tag.tagger import Tagger
+    from webner.tagger import Tagger
 
 __all__ = [
     "DetailedEntity",
@@ -27,7 +27,7 @@ _LAZY = {
     "KnowledgeBase": "webner.knowledge",
     "Relation": "webner.rules.relations",
     "RelationFinder": "webner.rules.relations",
-    "Tagger": "webner.tag.tagger",
+    "Tagger": "webner.tagger",
 }  # what is slow to import, and from where
 
 

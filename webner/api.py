@@ -9,7 +9,7 @@ from webner.errors import InputError
 
 if TYPE_CHECKING:
     from webner.collect.page import Provider
-    from webner.tag.tagger import Tagger
+    from webner.tagger import Tagger
 
 PathLike = str | os.PathLike[str]
 
@@ -29,18 +29,9 @@ def load(
     `numeric` adds dates, sums and the like, with their values. `variants` gives each name its canonical form.
     `rules` is a rule file to apply before any that are stored.
     """
-    from webner.tag.tagger import Tagger
+    from webner.tagger import Tagger
 
-    tagger = Tagger(Path(path), min_score=min_score)
-    if accurate:
-        from webner.accurate import consultant
-
-        tagger.rescore = consultant(tagger.path, len(tagger.model.types))
-    if numeric or variants or rules or tagger.settings.get("rules"):
-        from webner.rules.rulebook import Rulebook
-
-        tagger.extension = Rulebook(tagger, Path(rules) if rules else None, numeric=numeric, variants=variants)
-    return tagger
+    return Tagger(path, accurate=accurate, min_score=min_score, numeric=numeric, variants=variants, rules=rules)
 
 
 def train(

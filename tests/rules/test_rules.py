@@ -234,6 +234,11 @@ def test_stored_rules_survive_a_slim_copy_and_follow_edits(stored, tmp_path):
         webner.load(copy)
 
 
+def test_a_tagger_made_directly_has_the_stored_rules(stored):
+    assert found(webner.Tagger(stored), "We met Firm049999.", "FIRM") == ["Firm049999"]
+    assert isinstance(webner.load(stored), webner.Tagger)
+
+
 def test_explain_names_the_rule_and_adds_up(stored):
     kb, text = webner.KnowledgeBase(stored, numeric=True), "They ate soup at Firm000007 on 3 May."
     rows = [row for row in kb.explain(text) if row.kept]
