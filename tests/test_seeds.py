@@ -102,3 +102,10 @@ def test_ready_lists_have_enough_names_and_descriptions(path):
 def test_general_lists_share_no_name():
     lists = [set().union(*read_seeds(path).names.values()) for path in (ROOT / "seeds").glob("general*.toml")]
     assert [one & other for one, other in combinations(lists, 2)] == [set()] * 3
+
+
+@pytest.mark.parametrize("blank", ["\u200b", "\ufeff ", "\xad", "\x1a", "\ufe0f"])
+def test_a_name_of_invisible_characters_is_a_blank(blank):
+    assert read_seeds({"LOC": ["Oslo", blank]}).names == {"LOC": ("Oslo",)}
+    with pytest.raises(InputError, match="type LOC has no names"):
+        read_seeds({"LOC": [blank]})

@@ -19,6 +19,7 @@ MAX_BYTES = 100_000_000  # of one file
 MAX_TYPES = 200
 MAX_NAME_CHARACTERS = 200
 _HEADER_ROWS = 20  # a title and notes may stand above a table's header
+_UNSEEN = frozenset(["Cc", "Cf", "Me", "Mn", "Zl", "Zp", "Zs"])  # a name made only of such characters is a blank
 
 
 @dataclass(frozen=True)
@@ -164,8 +165,8 @@ def _entry(entry: Any, where: str) -> tuple[set[str], str]:
     for name in entry:
         if not isinstance(name, str):
             raise InputError(f"{where} has the name {name!r:.80}, which is not text. Put it in quotes.")
-        names.add(_tidy(name))
-    names.discard("")
+        if any(unicodedata.category(letter) not in _UNSEEN for letter in name):
+            names.add(_tidy(name))
     if not names:
         raise InputError(f"{where} has no names. Add some, or drop the type.")
     if len(longest := max(names, key=len)) > MAX_NAME_CHARACTERS:
