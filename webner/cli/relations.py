@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from webner.cli.shared import kb_argument, print_json
+from webner.cli.shared import input_options, kb_argument, print_json
 from webner.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -14,20 +14,12 @@ log = logging.getLogger(__name__)
 
 @click.command()
 @kb_argument
-@click.argument("sources", nargs=-1, metavar="[FILE|FOLDER|URL]...")
-@click.option(
-    "--input",
-    type=click.Choice(["text", "jsonl", "html"], case_sensitive=False),
-    help="What the input holds. By default each file's suffix decides.",
-)
-@click.option("--text-field", default="text", show_default=True, metavar="NAME", help="The JSON field to read.")
+@input_options
 @click.option("-o", "--output", metavar="FILE", help="Write to this file. A .db file gets the SQLite table relations.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON array, strongest first, instead of JSON Lines.")
 @click.option("--rules", metavar="FILE", help="More rules, such as relations of your own.")
 @click.option("--min-score", type=float, default=0.0, metavar="X", help="Ignore entities scoring below X (0-1).")
 @click.option("--accurate", is_flag=True, help="Ask the encoder about the entities too.")
-@click.option("--contact", metavar="TEXT", help="Your e-mail or web address, sent with each download.")
-@click.option("--allow-private", is_flag=True, help="Follow redirects to private network addresses.")
 def command(kb: Path, sources: tuple[str, ...], output: str | None, as_json: bool, **options: Any) -> None:
     """Find where organisations are, when people were born, and who was appointed to what.
 

@@ -16,6 +16,23 @@ scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Work on 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]+")
 
 
+def input_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the files, folders and web addresses to read, and the options on how to read them."""
+    for option in (
+        click.option("--allow-private", is_flag=True, help="Follow redirects to private network addresses."),
+        click.option("--contact", metavar="TEXT", help="Your e-mail or web address, sent with each download."),
+        click.option("--text-field", default="text", show_default=True, metavar="NAME", help="The JSON field to read."),
+        click.option(
+            "--input",
+            type=click.Choice(["text", "jsonl", "html"], case_sensitive=False),
+            help="What the input holds. By default each file's suffix decides, and standard input is text.",
+        ),
+        click.argument("sources", nargs=-1, metavar="[FILE|FOLDER|URL]..."),
+    ):
+        command = option(command)
+    return command
+
+
 def load_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add the options of `webner.load`. A command takes them as `**options` and passes them on unread."""
     for option in (

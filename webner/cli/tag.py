@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from webner.cli.shared import jobs_option, kb_argument, load_options, scheduler_option
+from webner.cli.shared import input_options, jobs_option, kb_argument, load_options, scheduler_option
 from webner.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -15,18 +15,12 @@ log = logging.getLogger(__name__)
 
 @click.command()
 @kb_argument
-@click.argument("sources", nargs=-1, metavar="[FILE|FOLDER|URL]...")
-@click.option(
-    "--input",
-    type=click.Choice(["text", "jsonl", "html"], case_sensitive=False),
-    help="What the input holds. By default each file's suffix decides, and standard input is text.",
-)
+@input_options
 @click.option(
     "--format",
     type=click.Choice(["text", "jsonl", "csv", "conll", "html"], case_sensitive=False),
     help="What to write. By default the suffix of --output decides, or else text.",
 )
-@click.option("--text-field", default="text", show_default=True, metavar="NAME", help="The JSON field to tag.")
 @click.option(
     "-o",
     "--output",
@@ -34,8 +28,6 @@ log = logging.getLogger(__name__)
     metavar="FILE",
     help="Write to this file. A .db file gets SQLite tables, and a run that was cut short carries on in it.",
 )
-@click.option("--contact", metavar="TEXT", help="Your e-mail or web address, sent with each download.")
-@click.option("--allow-private", is_flag=True, help="Follow redirects to private network addresses.")
 @load_options
 @jobs_option
 @scheduler_option
