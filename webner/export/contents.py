@@ -29,7 +29,7 @@ def _tagged(kb: "KnowledgeBase") -> Iterator[formats.Tagged]:
     with files.opened(kb.path) as db:
         lines = queries.lines(db)
     if not lines:
-        raise InputError(f"{kb.path} holds no source lines, as a slim copy does not. Export from the original.")
+        raise InputError(f"{kb.path} holds no source lines. Export from one that was trained on text and is not slim.")
     tagger = kb.tagger
     for at in range(0, len(lines), _BATCH_LINES):
         chosen = lines[at : at + _BATCH_LINES]
