@@ -181,8 +181,11 @@ def test_a_name_from_a_corpus_is_never_sent_to_a_provider(tmp_path):
             return super().search(query)[:0]
 
     provider = Empty()
-    train(tmp_path, search=provider, delay=0)
+    path = train(tmp_path, search=provider, delay=0).path
     assert set(provider.asked) == {name for names in SEEDS.names.values() for name in names}
+    webner.KnowledgeBase(path).correct("Clara Jensen", "PER")
+    train(tmp_path, search=provider, delay=0)
+    assert "Clara Jensen" not in provider.asked
 
 
 @pytest.mark.parametrize(

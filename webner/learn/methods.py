@@ -30,7 +30,7 @@ def _with_labels(run: Run, labels: Labels) -> Run:
     wider = Run(labels.with_names(run.seeds, run.rejected), run.rejected, run.collector, run.pool, run.cache)
     wider.private = {name for names in wider.searched.values() for name in names}
     for kind, names in run.searched.items():
-        wider.private -= set(names)
+        wider.private -= set(names) - run.private
         wider.searched[kind] = [*dict.fromkeys(names + wider.searched[kind])]
     wider.bring(labels.pages)
     return wider

@@ -39,6 +39,14 @@ class Run:
         self._known = name_list([name for names in (*seeds.names.values(), rejected) for name in names], "seed")
         self._pages = self._earlier = Pages(pool)
 
+    def share_only(self, given: Seeds) -> None:
+        """Let a remote provider see only the seeds that the user wrote: a corrected name may come from a corpus."""
+        public = {name for names in given.names.values() for name in names}
+        for kind, names in self.seeds.names.items():
+            self.private.update(set(names) - public)
+            written = sample([name for name in names if name in public], SEARCHED_SEEDS)
+            self.searched[kind] = [*dict.fromkeys(written + self.searched[kind])]
+
     def bring(self, pages: Sequence[Page]) -> None:
         """Put these pages, whole, before any that are found."""
         self._pages.add(pages, searched=True, characters=sum(len(page.text) for page in pages) + 1)

@@ -66,6 +66,7 @@ def train(
         if collects:  # unopened, it has no source and yields no page
             stack.enter_context(collector)
         run = Run(*_corrected(path, seeds), collector, pool, cache)
+        run.share_only(seeds)
         learned = methods.learn(run, method, labels, source, collects=collects)
     learned.settings |= {
         "method": "labelled" if labels and method == "bootstrap" else method,
