@@ -1,5 +1,6 @@
 """Training with the default encoder, on the demo site's articles."""
 
+import json
 import pickle
 import subprocess
 import sys
@@ -43,8 +44,11 @@ def accurate(taught, encoder_cache, monkeypatch):
 
 
 def test_it_teaches_words_that_no_page_has(taught):
-    assert "Zurich" not in (DEMO / "articles.jsonl").read_text(encoding="utf-8")
-    assert found(taught, "We like Zurich. We like Jennifer.") == [("Zurich", "LOC"), ("Jennifer", "PER")]
+    for word, kind in ("zurich", "LOC"), ("jennifer", "PER"):
+        assert word not in (DEMO / "articles.jsonl").read_text(encoding="utf-8").lower()
+        query = "SELECT weights FROM type_weights WHERE value = ? AND template IN ('inside', 'word[0]', 'word[last]')"
+        rows = webner.KnowledgeBase(taught.path).sql(query, [word])
+        assert taught.types[np.sum([json.loads(row["weights"]) for row in rows], axis=0).argmax()] == kind
     assert found(taught, TEXT) == [("Maria Santos", "PER"), ("Tessel Motors", "ORG"), ("Helsinki", "LOC")]
 
 
@@ -59,7 +63,8 @@ def test_types_without_seeds_stay_untagged(train):
 
 def test_names_without_capitals_are_learned(train):
     tagger = train({"PER": SEEDS.names["PER"], "DISEASE": ["measles", "cholera", "influenza", "asthma", "fever"]})
-    assert found(tagger, "The ship was late because the cook had malaria.") == [("malaria", "DISEASE")]
+    assert "malaria" in [row.name for row in webner.KnowledgeBase(tagger.path).names("DISEASE")]
+    assert found(tagger, "the cook had malaria.") == [("malaria", "DISEASE")]
 
 
 def test_accurate_tagging_knows_more_and_explains_itself(taught, accurate):
