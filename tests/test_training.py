@@ -223,3 +223,11 @@ def test_a_bad_record_shows_in_the_exit_status(tmp_path):
     assert result.exit_code == 1
     assert "pages.jsonl, line 45" in result.stderr
     assert found(webner.load(tmp_path / "kb.db"), "in Oslo") == [("Oslo", "LOC")]
+
+
+def test_training_says_when_it_drops_stored_rules(tmp_path, caplog):
+    (tmp_path / "my.rules").write_text("ORG ends: GmbH\n")
+    train(tmp_path, method="paper", rules=tmp_path / "my.rules")
+    assert "Give --rules" not in caplog.text
+    train(tmp_path, method="paper")
+    assert "Give --rules" in caplog.text

@@ -180,10 +180,10 @@ def learn(run: Run, encoder: str | None) -> Result:
         best = max(best, recognition)
     if isinstance(state.teacher, Teacher) and state.teacher.budget < _PROMPTS[-1]:
         state = _teach(run, state.corpus, encoder, _PROMPTS[-1])
-    return finish(run, state, found_in)
+    return _finish(run, state, found_in)
 
 
-def finish(run: Run, state: Round, found_in: list[Tally]) -> Result:
+def _finish(run: Run, state: Round, found_in: list[Tally]) -> Result:
     log.info("Fitting the weights.")
     corpus, mentions = state.corpus, state.mentions
     held_out = _held_out(run, state)

@@ -41,10 +41,10 @@ class Teacher:
         self.centre = states.mean(axis=0)
         self.answers = judge.read(self.encoder, states, names, self.centre)
         self.common = judge.common_words(corpus.tokens, spans)
-        self.hunch = terms.noun_odds(corpus, mentions.spans[self.asked])
+        self.hunch = terms.noun_odds(corpus, spans)
 
     def _exemplars(self, seed: np.ndarray) -> tuple[np.ndarray, tuple[float, float, float]]:
-        """The mean vectors of one type's seeds, and how like them any term is, and one of themselves."""
+        """One type's rows of `Judge.exemplars` and `Judge.scales`."""
         vectors, names = self.answers.vectors, self.mentions.names[self.asked]
         own = np.unique(names[seed])[: judge.EXEMPLARS]
         exemplars = np.zeros((judge.EXEMPLARS, vectors.shape[1]), np.float32)

@@ -44,6 +44,13 @@ def _corrected(path: Path, seeds: Seeds) -> tuple[Seeds, list[str]]:
     return Seeds(names, seeds.descriptions), sorted(name for name, kind in corrections.items() if kind is None)
 
 
+def _warn_of_dropped_rules(path: Path) -> None:
+    if files.in_use(path):
+        with files.opened(path) as db:
+            if rows.settings(db).get("rules"):
+                log.warning("%s has rules, and the new knowledge base will have none. Give --rules to keep them.", path)
+
+
 def train(
     path: Path,
     seeds: Seeds,
@@ -58,6 +65,8 @@ def train(
 ) -> None:
     collects = methods.reads_pages(method, labels, sources)
     files.check_replaceable(path)
+    if not rules:
+        _warn_of_dropped_rules(path)
     cache = cache_folder(sources.cache)
     source = teacher.choose_encoder(encoder, seeds, cache) if method == "bootstrap" and collects else None
     # The matrices are too small to gain from threads, which would also make the sums depend on the number of cores.
