@@ -10,10 +10,11 @@ import pytest
 from places import DEMO
 
 import webner
-from webner.encoder import files, model
+from webner.encoder import files, judge, model
 from webner.encoder.categories import CATEGORIES
 from webner.errors import EncoderError
 from webner.seeds import read_seeds
+from webner.text import scan
 
 SEEDS = read_seeds(DEMO / "seeds.toml")
 TEXT = "Chief executive Maria Santos said that Tessel Motors would open a plant in Helsinki."
@@ -101,3 +102,8 @@ def test_a_failed_download_comes_before_any_search(tmp_path, monkeypatch):
     monkeypatch.setattr("huggingface_hub.hf_hub_download", unreachable)
     with pytest.raises(EncoderError, match="--no-encoder"):
         webner.train(tmp_path / "kb.db", seeds=SEEDS, search=Provider(), cache=tmp_path)
+
+
+def test_a_capital_in_the_middle_of_a_span_counts():
+    tokens = scan.scan(["the 2001 Irish general election"]).tokens
+    assert judge.uncapitalised(tokens, np.array([[1, 4], [3, 4]])).tolist() == [False, True]

@@ -17,7 +17,7 @@ from webner.tag.analysis import Analysis, Reading
 from webner.tag.model import Model
 
 _SURE_OF_TYPE, _SURE_OF_BOUNDS, _WORTH_A_LOOK = 0.995, 0.9, 0.12
-_TYPE_SAY, _BOUNDS_SAY, _DOUBT = 3.0, 2.0, 0.01
+_TYPE_SAY, _BOUNDS_SAY, _DOUBT = 1.5, 1.0, 0.01
 
 
 @dataclass(frozen=True)

@@ -61,10 +61,10 @@ def read(encoder: Encoder, states: np.ndarray, names: Sequence[str], centre: np.
 
 
 def uncapitalised(tokens: np.ndarray, spans: np.ndarray) -> np.ndarray:
-    """Which spans have no capital at either end, but for one that opens a sentence."""
-    first, last = tokens[spans[:, 0]], tokens[spans[:, 1]]
-    plain = (first["case"] < scan.INNER) | ((first["flags"] & scan.OPENING > 0) & (first["usage"] == describe.PLAIN))
-    return plain & ((last["case"] < scan.INNER) | (spans[:, 0] == spans[:, 1]))
+    """Which spans have no capital, but for that of an ordinary word that opens a sentence."""
+    opens = (tokens["flags"] & scan.OPENING > 0) & (tokens["usage"] == describe.PLAIN)
+    capitals = np.flatnonzero((tokens["case"] >= scan.INNER) & ~opens)
+    return capitals.searchsorted(spans[:, 0]) == capitals.searchsorted(spans[:, 1], "right")
 
 
 def common_words(tokens: np.ndarray, spans: np.ndarray) -> np.ndarray:
