@@ -69,8 +69,8 @@ def test_names_without_capitals_are_learned(train):
 
 
 def test_accurate_tagging_knows_more_and_explains_itself(taught, accurate):
-    texts = ["The match was won by Juventus.", TEXT, "", "nothing here"]
-    assert found(accurate, texts[0]) == [("Juventus", "ORG")]
+    texts = ["They flew with Lufthansa.", TEXT, "", "nothing here"]
+    assert found(accurate, texts[0]) == [("Lufthansa", "ORG")] != found(taught, texts[0])
     assert list(accurate.tag_many(texts)) == [pickle.loads(pickle.dumps(accurate)).tag(text) for text in texts]
     (row,) = webner.KnowledgeBase(taught.path, accurate=True).explain(texts[0])
     assert "encoder" in {item.source for item in row.evidence}
