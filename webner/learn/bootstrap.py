@@ -95,9 +95,9 @@ def _sure_names(state: Round) -> np.ndarray:
     return chosen[distinct(mentions.keys[chosen])]
 
 
-def _queries(run: Run, state: Round, asked: set[str]) -> list[Query]:
+def _queries(run: Run, state: Round, chosen: np.ndarray, asked: set[str]) -> list[Query]:
     """Searches for the surest new names of each type. One that only a corpus has shown stays on this machine."""
-    mentions, chosen, types = state.mentions, _sure_names(state), list(run.seeds.names)
+    mentions, types = state.mentions, list(run.seeds.names)
     labels, spread = mean_by(mentions.names, state.labels)[chosen], mentions.spread()[chosen]
     public = mentions.spread(np.array([not page.local for page in state.corpus.pages] + [False])[mentions.pages] * 1.0)
     worth = labels.max(axis=1) * np.minimum(spread, 3) + 0.1 * np.minimum(np.diff(mentions.spans[chosen]).ravel(), 1)
@@ -163,9 +163,10 @@ def learn(run: Run, encoder: str | None) -> Result:
     state = _teach(run, run.first_pages(), encoder, _PROMPTS[0])
     best, asked, found_in = _recognition(state), set[str](), []
     for number, prompts in enumerate(_PROMPTS[1:], 1):
-        found_in.append(Tally(state.mentions.keys[_sure_names(state)]))
-        log.info("Round %d: %s names typed with confidence.", number, f"{len(_sure_names(state)):,}")
-        queries = _queries(run, state, asked)
+        sure = _sure_names(state)
+        found_in.append(Tally(state.mentions.keys[sure]))
+        log.info("Round %d: %s names typed with confidence.", number, f"{len(sure):,}")
+        queries = _queries(run, state, sure, asked)
         asked.update(query.phrase for query in queries)
         if not run.search(queries):
             break
